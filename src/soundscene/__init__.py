@@ -1,0 +1,18 @@
+"""Say where a recording was made.
+
+>>> soundscene.load("data/model").predict("walk.wav").label  # doctest: +SKIP
+'park'
+"""
+
+from soundscene.errors import SoundsceneError
+
+__all__ = ["SoundsceneError", "load"]
+
+
+def __getattr__(name: str) -> object:
+    # Imported on first use, so that the command line and most stages start without torch.
+    if name == "load":
+        from soundscene.prediction.model import load
+
+        return load
+    raise AttributeError(f"module 'soundscene' has no attribute {name!r}")

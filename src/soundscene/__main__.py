@@ -1,0 +1,3 @@
+from soundscene.commands import main
+
+main()

@@ -1,0 +1,1 @@
+"""Decoding recordings, and surveying what is in them."""

@@ -1,0 +1,1 @@
+"""Datasets: each module turns one layout on disk into a table of clips."""

@@ -1,0 +1,1 @@
+"""Models. Each is a torch module from sequences (batch, frame, value) to class scores."""

@@ -1,0 +1,46 @@
+"""How the kernels of this folder are compiled, cached and spread over cores."""
+
+import functools
+import hashlib
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import numba
+import torch
+
+_FOLDER = Path(__file__).parent
+# Numba notices edits to a kernel's own file, but not to the files of the kernels that it calls.
+_SOURCES = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(_FOLDER.glob("*.py"))))
+_CACHE = _FOLDER / "__pycache__" / _SOURCES.hexdigest()[:12]
+
+
+def kernel(signature: str | None = None) -> Callable[[Callable[..., Any]], Any]:
+    """Compile a function to machine code that is cached on disk and releases the GIL."""
+
+    def compile_(function: Callable[..., Any]) -> Any:
+        with mock.patch.object(numba.config, "CACHE_DIR", str(_CACHE)):
+            return numba.njit(signature, cache=True, nogil=True, error_model="numpy")(function)
+
+    return compile_
+
+
+@functools.cache
+def _helpers(count: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(count)
+
+
+def in_parallel(function: Callable[..., Any], count: int, *arguments: Any) -> list[Any]:
+    """Call ``function(first, last, *arguments)`` on shares of ``range(count)``, one a thread.
+
+    These threads sleep while they wait. OpenMP's spin, which collapses on a busy machine.
+    """
+    threads = max(1, min(torch.get_num_threads(), count))
+    edges = [count * share // threads for share in range(threads + 1)]
+    others = [
+        _helpers(torch.get_num_threads() - 1).submit(function, first, last, *arguments)
+        for first, last in zip(edges[1:-1], edges[2:], strict=True)
+    ]
+    return [function(0, edges[1], *arguments), *(other.result() for other in others)]

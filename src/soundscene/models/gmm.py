@@ -1,0 +1,55 @@
+"""The DCASE 2013 and 2016 baselines: one mixture of diagonal Gaussians for each class."""
+
+import warnings
+
+import numpy as np
+import torch
+
+from soundscene.models import settings
+from soundscene.models.network import Fitted, Reader
+
+_MOST_FRAMES = 1_000_000  # of one class: 5.5 hours, far more than 16 Gaussians can use
+
+
+class Gmm(Fitted):
+    """Scores are mean log-likelihoods of the frames, which rank classes as their sums do."""
+
+    weights: torch.Tensor  # class, component
+    means: torch.Tensor  # class, component, value
+    variances: torch.Tensor
+
+    def __init__(self, sizes: settings.Gmm, values: int, classes: int) -> None:
+        super().__init__()
+        self.sizes, self.shape = sizes, (classes, sizes.components, values)
+
+    def fit(self, read: Reader, labels: np.ndarray, places: np.ndarray, seed: int) -> None:
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.mixture import GaussianMixture
+
+        weights, means, variances = np.zeros(self.shape[:2]), np.zeros(self.shape), np.ones(self.shape)
+        for label in np.unique(labels):
+            rows = np.flatnonzero(labels == label)
+            frames = read(rows[:: len(rows) // _MOST_FRAMES + 1]).flatten(0, 1).double().numpy()
+            frames = np.resize(frames, (max(len(frames), self.sizes.components, 2), self.shape[2]))
+            mixture = GaussianMixture(
+                self.sizes.components,
+                covariance_type="diag",
+                reg_covar=self.sizes.variance_floor,
+                max_iter=self.sizes.iterations,
+                random_state=seed,
+            )
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                mixture.fit(frames)  # the baselines stop at their iteration limit too
+            weights[label], means[label] = mixture.weights_, mixture.means_
+            variances[label] = mixture.covariances_
+        self.keep(weights=weights, means=means, variances=variances)
+
+    def forward(self, sequences: torch.Tensor) -> torch.Tensor:
+        means, variances = self.means.flatten(0, 1), self.variances.flatten(0, 1)
+        constant = (means**2 / variances + (2 * torch.pi * variances).log()).sum(1)
+        distance = sequences**2 @ (1 / variances).T - 2 * sequences @ (means / variances).T
+        joint = self.weights.flatten().clamp(min=1e-30).log() - (distance + constant) / 2
+        return joint.unflatten(2, self.shape[:2]).logsumexp(3).mean(1)
+
+    def multiply_adds(self, frames: int) -> int:
+        return 2 * self.means.numel() * frames

@@ -1,0 +1,1 @@
+"""What ties the library to DVC: params.yaml, each stage's settings, and the guards around it."""

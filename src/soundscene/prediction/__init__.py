@@ -1,0 +1,1 @@
+"""Saving a trained model, and getting answers from it."""

@@ -1,0 +1,1 @@
+"""Training: one job for each model, split and seed."""

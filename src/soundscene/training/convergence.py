@@ -1,0 +1,31 @@
+"""Reading the converged epoch from a non-full training's curves."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+WINDOW = 5  # checks
+TOLERANCE = 1.0  # points of accuracy
+
+
+def _settled(accuracies: np.ndarray) -> int:
+    """The first check at which the mean of the last few is as good as it ever gets.
+
+    "As good" allows for the noise of such a mean, which is judged from the curve's later half.
+    """
+    window = min(WINDOW, len(accuracies))
+    means = np.convolve(accuracies, np.ones(window) / window, "valid")
+    steps = np.diff(accuracies[len(accuracies) // 2 :])
+    noise = steps.std() / np.sqrt(2 * window) if len(steps) > 1 else 0
+    return int(np.argmax(means >= means.max() - max(TOLERANCE, 2 * noise))) + window - 1
+
+
+def converged_epoch(curve: Sequence[Mapping[str, float]]) -> int:
+    """The epoch by which both validation and training accuracy have levelled off.
+
+    One lucky check moves it little. Nor does a small validation set that is perfect from the
+    start make it early: a whole window must pass, and the training clips must be learned too.
+    """
+    checks = [point for point in curve if "validation" in point]
+    curves = (np.array([point[name] for point in checks]) for name in ("validation", "training"))
+    return int(checks[max(map(_settled, curves))]["epoch"])

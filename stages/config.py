@@ -1,0 +1,16 @@
+"""Check params.yaml and write each stage's settings. With arguments: those of one paper cell."""
+
+import sys
+from pathlib import Path
+
+import checkout  # noqa: F401
+
+from soundscene.errors import told_plainly
+from soundscene.pipeline import cells, config, params
+
+with told_plainly():
+    out, *cell = sys.argv[1:]
+    chosen = params.read(Path("params.yaml"), cells.overrides(Path("paper"), *cell) if cell else {})
+    if not cell:
+        config.refuse_ignored_recordings(chosen)
+    config.write(chosen, Path("stages"), Path(out))

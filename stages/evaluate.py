@@ -1,0 +1,18 @@
+"""Write every prediction, and the scores that follow from them."""
+
+from pathlib import Path
+
+import checkout  # noqa: F401
+
+from soundscene import files, spreadsheet
+from soundscene.evaluation import predictions, scores
+from soundscene.pipeline import stage
+
+with stage.running(__file__) as settings:
+    run, metrics = Path(), Path("../../metrics")
+    spreadsheet.write(Path("../predictions.csv"), table := predictions.table(run, settings["weights"]))
+    summary = scores.summarize(run, table, settings["data"])
+    files.write_json(metrics / "scores.json", summary)
+    files.write_json(metrics / "cost.json", scores.cost(run))
+    spreadsheet.write(metrics / "per_class.csv", scores.per_class(table))
+    print(scores.describe(summary))

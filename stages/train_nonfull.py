@@ -1,0 +1,11 @@
+"""Train on part of each split's training set, and validate on the rest."""
+
+from pathlib import Path
+
+import checkout  # noqa: F401
+
+from soundscene.pipeline import stage
+from soundscene.training import phases
+
+with stage.running(__file__) as settings:
+    phases.train(phases.Plan(**settings["plan"]), Path())
