@@ -10,7 +10,9 @@ from soundscene.pipeline import stage
 
 with stage.running(__file__) as settings:
     run, metrics = Path(), Path("../../metrics")
-    spreadsheet.write(Path("../predictions.csv"), table := predictions.table(run, settings["weights"]))
+    spreadsheet.write(
+        Path("../predictions.csv"), table := predictions.table(run, settings["weights"])
+    )
     summary = scores.summarize(run, table, settings["data"])
     files.write_json(metrics / "scores.json", summary)
     files.write_json(metrics / "cost.json", scores.cost(run))

@@ -14,6 +14,8 @@ with stage.running(__file__) as settings:
     source, clips = Source(**settings["source"]), spreadsheet.read(Path("clips.csv"))
     for name, features in settings["features"].items():
         out = Path("features", name)
-        survey = extraction.fill_bank(source, clips, Features(**features), settings["frame_rate"], out)
+        survey = extraction.fill_bank(
+            source, clips, Features(**features), settings["frame_rate"], out
+        )
     spreadsheet.write(Path("survey.csv"), survey)
     progress.say(checks.describe(clips.join(survey)))

@@ -10,4 +10,6 @@ from soundscene.report import plots
 
 with stage.running(__file__) as settings:
     title = f"{settings['model']} on {settings['data']}"
-    plots.write_all(Path(), predictions.read(Path("../predictions.csv")), title, Path("../../metrics"))
+    plots.write_all(
+        Path(), predictions.read(Path("../predictions.csv")), title, Path("../../metrics")
+    )

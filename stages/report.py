@@ -12,5 +12,7 @@ from soundscene.report import page
 
 with stage.running(__file__) as settings:
     table, source = predictions.read(Path("../predictions.csv")), Source(**settings["source"])
-    html = page.render(Path(), Path("../../metrics"), table, source, settings["model"], settings["shown"])
+    html = page.render(
+        Path(), Path("../../metrics"), table, source, settings["model"], settings["shown"]
+    )
     files.write_text(Path("../report.html"), html)

@@ -45,7 +45,9 @@ def verdict(first: pd.DataFrame, second: pd.DataFrame, names: tuple[str, str]) -
             "Run both on the same dataset and folds."
         )
     overall = uncertainty.difference(first, second)
-    lines = [f"  {n}: {metrics.accuracy(t):.1f}" for n, t in zip(names, (first, second), strict=True)]
+    lines = [
+        f"  {n}: {metrics.accuracy(t):.1f}" for n, t in zip(names, (first, second), strict=True)
+    ]
     lines.append(
         f"  Difference {overall.points:+.1f}; chance alone gives up to ±{overall.margin:.1f} "
         f"over these {first.location.nunique()} locations (p = {overall.p:.3f})."
@@ -59,7 +61,9 @@ def verdict(first: pd.DataFrame, second: pd.DataFrame, names: tuple[str, str]) -
     corrected = uncertainty.holm({label: result.p for label, result in classes.items()})
     for label in sorted(classes, key=lambda label: -abs(classes[label].points)):
         judged = f"differs (p = {corrected[label]:.3f})" if corrected[label] < 0.05 else "noise"
-        lines.append(f"    {label:<{max(map(len, classes))}} {classes[label].points:+6.1f}  {judged}")
+        lines.append(
+            f"    {label:<{max(map(len, classes))}} {classes[label].points:+6.1f}  {judged}"
+        )
     return lines
 
 

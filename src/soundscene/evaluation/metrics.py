@@ -11,14 +11,6 @@ import pandas as pd
 PROBABILITY = "p_"
 
 
-def class_mean_accuracy(reference: np.ndarray, estimate: np.ndarray) -> float:
-    """The mean, over the classes in ``reference``, of the share of their clips found."""
-    if not len(reference) or len(reference) != len(estimate):
-        raise ValueError("reference and estimate must have the same length, and not be empty")
-    classes = np.unique(reference, return_inverse=True)[1]
-    return float(100 * np.mean(np.bincount(classes, reference == estimate) / np.bincount(classes)))
-
-
 def clip_weights(table: pd.DataFrame) -> np.ndarray:
     """Each row's share in a mean over classes, then folds, then seeds. They sum to 1."""
     if table.empty:
@@ -52,7 +44,9 @@ def probabilities(table: pd.DataFrame) -> np.ndarray:
 
 def log_loss(table: pd.DataFrame) -> float:
     """The mean negative natural logarithm of the true class's probability."""
-    true = probabilities(table)[np.arange(len(table)), pd.Index(classes(table)).get_indexer(table.label)]
+    true = probabilities(table)[
+        np.arange(len(table)), pd.Index(classes(table)).get_indexer(table.label)
+    ]
     return float(clip_weights(table) @ -np.log(np.maximum(true, 1e-15)))
 
 

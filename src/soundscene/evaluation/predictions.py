@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from soundscene import files, splits, spreadsheet
-from soundscene.evaluation import calibration
 from soundscene.evaluation.metrics import PROBABILITY
+from soundscene.models import calibration
 
 
 class Outcome(NamedTuple):
@@ -22,7 +22,9 @@ class Outcome(NamedTuple):
     sharpness: float | None = None  # None if there was nothing to calibrate on
 
 
-def outcomes(run: Path, phase: str, weights: dict[str, float], clips: pd.DataFrame) -> list[Outcome]:
+def outcomes(
+    run: Path, phase: str, weights: dict[str, float], clips: pd.DataFrame
+) -> list[Outcome]:
     """Fuse and calibrate. A phase that one of the fused models lacks has no outcomes."""
     every_split, jobs = splits.read(run / "splits.json"), dict[tuple[str, int], list[Any]]()
     for record in files.read_json(run / phase / "records.json"):
@@ -30,14 +32,18 @@ def outcomes(run: Path, phase: str, weights: dict[str, float], clips: pd.DataFra
     found = []
     for (split, seed), records in jobs.items():
         if len(records) == len(weights):
-            parts = [weights[r["model"]] * np.load(run / phase / f"{r['name']}.npy") for r in records]
+            parts = [
+                weights[r["model"]] * np.load(run / phase / f"{r['name']}.npy") for r in records
+            ]
             tested = np.array(every_split[split].test, int)
             found.append(Outcome(split, seed, records, tested, np.sum(parts, axis=0)))
 
     labels, places = (pd.factorize(clips[name], sort=True)[0] for name in ("label", "location"))
     folds, factors = [outcome for outcome in found if outcome.split != "final"], {}
     if folds:
-        rows, scores = (np.concatenate(arrays) for arrays in zip(*[o[3:5] for o in folds], strict=True))
+        rows, scores = (
+            np.concatenate(arrays) for arrays in zip(*[o[3:5] for o in folds], strict=True)
+        )
         for name, split in every_split.items():
             # Only out-of-fold predictions calibrate a split, and none from its test locations.
             if (others := ~np.isin(places[rows], places[split.test])).any():

@@ -61,7 +61,9 @@ def summarize(run: Path, table: pd.DataFrame, data: str) -> dict[str, Any]:
 def cost(run: Path) -> dict[str, Any]:
     """The size of one system, and the time that all the run's jobs took together."""
     nonfull, full = records(run).values()
-    one = [job for job in full if (job["split"], job["seed"]) == (full[-1]["split"], full[-1]["seed"])]
+    one = [
+        job for job in full if (job["split"], job["seed"]) == (full[-1]["split"], full[-1]["seed"])
+    ]
     return {
         "parameters": sum(job["parameters"] for job in one),
         "multiply_adds_per_second": sum(job["multiply_adds"] for job in one),
@@ -83,7 +85,9 @@ def per_class(table: pd.DataFrame) -> pd.DataFrame:
         if len(rows)
     }
     result = pd.DataFrame(columns, pd.Index(metrics.classes(table), name="label")).round(2)
-    result["accuracy"] = pd.Series(metrics.accuracy_by(predictions.headline(table), "label")).round(2)
+    result["accuracy"] = pd.Series(metrics.accuracy_by(predictions.headline(table), "label")).round(
+        2
+    )
     return result.reset_index()
 
 
@@ -103,6 +107,10 @@ def describe(scores: dict[str, Any]) -> str:
     if len(lines) == 1:
         lines.append("  not measured: no fold was run, and there is no evaluation set")
     if "device" in scores:
-        lines.append("  by device: " + ", ".join(f"{k} {v:.1f}" for k, v in scores["device"].items()))
-    lines += [f"  {k.replace('_', ' ')}: {scores[k]}" for k in ("input", "cut_short") if k in scores]
+        lines.append(
+            "  by device: " + ", ".join(f"{k} {v:.1f}" for k, v in scores["device"].items())
+        )
+    lines += [
+        f"  {k.replace('_', ' ')}: {scores[k]}" for k in ("input", "cut_short") if k in scores
+    ]
     return "\n".join(lines)

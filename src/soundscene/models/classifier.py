@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from soundscene.models import gmm, mlp, settings, svm, valenti, vij
+from soundscene.models import compact, gmm, mlp, settings, svm, texture, valenti, vij
 from soundscene.models.network import Network
 
 _BATCH_FRAMES = 14_400  # scored at once: 96 sequences of three seconds
@@ -29,6 +29,10 @@ def _build(blueprint: settings.Blueprint) -> Network:
             return gmm.Gmm(sizes, values, blueprint.classes)
         case settings.Svm():
             return svm.Svm(sizes, blueprint.classes)
+        case settings.Compact():
+            return compact.Compact(sizes, values, blueprint.classes)
+        case settings.Texture():
+            return texture.Texture(sizes, frames, values, blueprint.classes)
 
 
 def wrapped(index: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
@@ -60,7 +64,9 @@ class Classifier(nn.Module):
     def _evidence(self, logits: torch.Tensor) -> torch.Tensor:
         """What each sequence adds to its clip's total. The last column counts sequences."""
         scores = logits if self.blueprint.decision == "product" else logits.softmax(1)
-        votes = logits.argmax(1, keepdim=True) == torch.arange(logits.shape[1], device=logits.device)
+        votes = logits.argmax(1, keepdim=True) == torch.arange(
+            logits.shape[1], device=logits.device
+        )
         return torch.cat([scores, votes.to(scores.dtype), torch.ones_like(scores[:, :1])], 1)
 
     def _decide(self, totals: torch.Tensor) -> torch.Tensor:

@@ -67,12 +67,28 @@ class Svm(Settings):
     most_sequences: Count
 
 
+class Compact(Settings):
+    kind: Literal["compact"]
+    kernels: tuple[Count, Count, Count]
+    dropout: Share
+
+
+class Texture(Settings):
+    kind: Literal["texture"]
+    patterns: Count
+    patch_frames: Count
+    patch_bands: Count
+    regions: Count  # of the spectrum, over which a pattern's strength is averaged
+    shrinkage: Annotated[Positive, pydantic.Field(ge=1e-3)]
+    most_sequences: Annotated[Count, pydantic.Field(ge=1000)]
+
+
 Network = Annotated[
-    Cnn2 | Cnn1 | Mlp | Recurrent | FlatCnn | Gmm | Svm,
+    Cnn2 | Cnn1 | Mlp | Recurrent | FlatCnn | Gmm | Svm | Compact | Texture,
     pydantic.Field(discriminator="kind"),
 ]
 #: These are fitted in one go, and have no epochs.
-FITTED = (Gmm, Svm)
+FITTED = (Gmm, Svm, Texture)
 
 
 def fewest_frames(network: Network) -> int:
@@ -84,6 +100,10 @@ def fewest_frames(network: Network) -> int:
             return network.context
         case FlatCnn():
             return len(network.kernels) * (network.kernel_size - 1) + 1
+        case Compact():
+            return 32
+        case Texture():
+            return 2 * network.patch_frames
     return 1
 
 
@@ -96,18 +116,35 @@ class Validation(Settings):
     least_epochs: Whole = 0
 
 
+class Budget(Settings):
+    """As many epochs as make about ``steps`` batches, whatever the size of the dataset."""
+
+    steps: Count
+    least_epochs: Count
+    most_epochs: Count
+
+    def epochs(self, steps_an_epoch: int) -> int:
+        return min(max(round(self.steps / steps_an_epoch), self.least_epochs), self.most_epochs)
+
+
 class Training(Settings):
-    optimizer: Literal["adam", "rmsprop"]
+    optimizer: Literal["adam", "adamw", "rmsprop"]
     rate: Positive
     batch: Annotated[Count, pydantic.Field(ge=2)]
+    weight_decay: Amount = 0.0
+    one_cycle: bool = False  # the rate rises, then falls to zero by the last epoch
+    balanced: bool = False  # the loss makes up for classes with few sequences
     time_shift: bool = False
+    mixup: Amount = 0.0
+    recolour: Amount = 0.0
+    budget: Budget | None = None
     validation: Validation | None = None
     epochs: Count | None = None
 
     @pydantic.model_validator(mode="after")
     def _check(self) -> Self:
-        if (self.validation is None) == (self.epochs is None):
-            raise ValueError("give one of validation and epochs.")
+        if [self.validation, self.epochs, self.budget].count(None) != 2:
+            raise ValueError("give exactly one of validation, epochs and budget.")
         return self
 
 
@@ -117,9 +154,10 @@ class Recipe(Settings):
     features: Name
     network: Network
     frames: Count | None = None
-    seconds: Positive | None = None  # or the usual clip's length, if that is shorter
+    seconds: Positive | None = None  # or less, where nine clips in ten are shorter
     hop: Count | None = None  # frames from one sequence to the next; otherwise they abut
     decision: Decision = "mean"
+    common_scale: bool = False  # all bands are divided by one spread, not each by its own
     training: Training | None = None
 
     @pydantic.model_validator(mode="after")

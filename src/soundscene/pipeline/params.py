@@ -15,7 +15,9 @@ from soundscene.settings import Count, Name, Positive, Settings, Share, Whole, e
 
 _Model = Annotated[
     Annotated[Recipe, pydantic.Tag("")] | Annotated[Fusion, pydantic.Tag(" ")],
-    pydantic.Discriminator(lambda block: " " if isinstance(block, dict) and "fuse" in block else ""),
+    pydantic.Discriminator(
+        lambda block: " " if isinstance(block, dict) and "fuse" in block else ""
+    ),
 ]
 
 

@@ -29,7 +29,9 @@ class _FrontEnd(nn.Module):
         waves = scipy.fft.rfft(np.diag(frontend.taper(features)).astype(float))
         self.waves = nn.Buffer(torch.tensor(np.c_[waves.real, waves.imag]).float())
         self.filterbank = nn.Buffer(torch.tensor(filterbank))
-        self.cosines = nn.Buffer(torch.tensor(scipy.fft.dct(np.eye(features.bands), norm="ortho")).float())
+        self.cosines = nn.Buffer(
+            torch.tensor(scipy.fft.dct(np.eye(features.bands), norm="ortho")).float()
+        )
 
     def _slope(self, frames: torch.Tensor, width: int) -> torch.Tensor:
         ramp = torch.arange(width) - width // 2
@@ -61,7 +63,10 @@ class _FrontEnd(nn.Module):
 class _Whole(nn.Module):
     def __init__(self, model: Model) -> None:
         super().__init__()
-        self.ensemble, self.classifiers = model.description.ensemble, nn.ModuleDict(model.classifiers)
+        self.ensemble, self.classifiers = (
+            model.description.ensemble,
+            nn.ModuleDict(model.classifiers),
+        )
         self.front_ends = nn.ModuleDict(
             {
                 f"{name}_": _FrontEnd(end.features, model.filterbanks[name])
@@ -87,7 +92,9 @@ def export(model: Model, out: Path) -> None:
         )
     for network in (part.blueprint.network for part in about.ensemble[0].parts):
         if isinstance(network, settings.Gmm | settings.Svm):
-            raise SoundsceneError(f"Only networks and modern can be exported, not a {network.kind}.")
+            raise SoundsceneError(
+                f"Only networks and modern can be exported, not a {network.kind}."
+            )
     rate, *others = {end.features.rate for end in about.front_ends.values()}
     if others:
         raise SoundsceneError("The fused models listen at different rates; one waveform has one.")

@@ -39,7 +39,9 @@ def _ready_made(source: Input, sr: float | None, model: Description) -> Heard:
         )
     if frames.shape[1] != front_end.bands:
         raise SoundsceneError(f"it has {frames.shape[1]} bands; the model takes {front_end.bands}")
-    return Heard(iter([frames]), front_end.frame_rate, {n: iter([frames]) for n in model.front_ends})
+    return Heard(
+        iter([frames]), front_end.frame_rate, {n: iter([frames]) for n in model.front_ends}
+    )
 
 
 @contextlib.contextmanager

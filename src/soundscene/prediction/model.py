@@ -9,8 +9,8 @@ import numpy as np
 import torch
 
 from soundscene.errors import SoundsceneError
-from soundscene.evaluation.calibration import softmax
 from soundscene.features import frontend
+from soundscene.models.calibration import softmax
 from soundscene.models.classifier import Classifier
 from soundscene.prediction import listening, saved, timeline
 
@@ -96,4 +96,6 @@ def load(path: str | os.PathLike[str]) -> Model:
     try:
         return Model(description, arrays)
     except (KeyError, RuntimeError):
-        raise SoundsceneError(f"{path} is damaged: its weights do not fit its description.") from None
+        raise SoundsceneError(
+            f"{path} is damaged: its weights do not fit its description."
+        ) from None

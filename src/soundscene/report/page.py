@@ -66,7 +66,9 @@ def render(
     run: Path, results: Path, table: pd.DataFrame, source: Source, model: str, settings: Any
 ) -> str:
     """``results`` is the folder of the run's scores and pictures."""
-    template = jinja2.Template(Path(__file__).with_suffix(".html").read_text("utf-8"), autoescape=True)
+    template = jinja2.Template(
+        Path(__file__).with_suffix(".html").read_text("utf-8"), autoescape=True
+    )
     return template.render(
         model=model,
         scores=files.read_json(results / "scores.json"),

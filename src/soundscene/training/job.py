@@ -13,7 +13,6 @@ from threadpoolctl import threadpool_limits
 
 from soundscene import files, fingerprints
 from soundscene.errors import SoundsceneError
-from soundscene.evaluation.metrics import class_mean_accuracy
 from soundscene.features.bank import Bank
 from soundscene.models import settings
 from soundscene.models.classifier import Classifier
@@ -38,7 +37,7 @@ def _blueprint(order: Order, bank: Bank) -> settings.Blueprint:
     recipe = order.recipe
     frames = recipe.frames or round((recipe.seconds or order.seq_len or 0) * bank.frame_rate)
     if recipe.seconds:
-        frames = min(frames, int(np.median(bank.lengths[order.fitted])))
+        frames = min(frames, int(np.percentile(bank.lengths[order.fitted], 90)))
     frames = max(frames, settings.fewest_frames(recipe.network))
     return settings.Blueprint(
         network=recipe.network,
@@ -63,19 +62,21 @@ def _learn(order: Order, classifier: Classifier, bank: Bank, seed: int) -> dict[
         )
         return {"curve": [], "cut_short": False, "seconds": time.perf_counter() - began}
 
+    def accuracy(clips: list[int]) -> float:
+        labels = order.labels[clips]
+        right = classifier.score([bank.clip(number) for number in clips]).argmax(1) == labels
+        return float(100 * np.mean([right[labels == label].mean() for label in np.unique(labels)]))
+
     def measure() -> dict[str, float]:
-        return {
-            name: class_mean_accuracy(
-                order.labels[clips], classifier.score([bank.clip(n) for n in clips]).argmax(1)
-            )
-            for name, clips in (("training", order.fitted), ("validation", order.validation))
-        }
+        return {"training": accuracy(order.fitted), "validation": accuracy(order.validation)}
 
     assert training is not None
-    planned = order.epochs or training.epochs
+    trainer = Trainer(classifier, training, sequences, order.labels, seed)
+    fixed = training.budget.epochs(len(trainer.edges) + 1) if training.budget else training.epochs
+    planned = order.epochs or fixed
     assert planned is not None
     epochs = min(planned, order.max_epochs or planned)
-    history = Trainer(classifier, training, sequences, order.labels, seed).run(
+    history = trainer.run(
         epochs,
         order.folder / "checkpoint.pt",
         lambda done, total: files.write_json(order.progress, [done, total]),
@@ -96,6 +97,8 @@ def run(order: Order) -> None:
     bank, device = Bank.open(order.bank), _device(order)
     classifier = Classifier(blueprint := _blueprint(order, bank))
     classifier.mean[:], classifier.std[:] = (torch.tensor(order.scale[k]) for k in ("mean", "std"))
+    if order.recipe.common_scale:
+        classifier.std[:] = classifier.std.square().mean().sqrt()
     with threadpool_limits(order.threads):
         record = _learn(order, classifier.to(device), bank, seed)
         scores = classifier.score([bank.clip(number) for number in order.test])

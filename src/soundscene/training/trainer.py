@@ -1,5 +1,6 @@
 """The one loop that trains every network."""
 
+import functools
 import io
 import math
 import time
@@ -15,9 +16,16 @@ from soundscene import files
 from soundscene.errors import SoundsceneError
 from soundscene.models.classifier import Classifier
 from soundscene.models.settings import Training
+from soundscene.training import augmentation
 from soundscene.training.sequences import Sequences
 
 _EPSILON = 1e-8
+_OPTIMIZERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
+    "adam": functools.partial(torch.optim.Adam, fused=True),
+    "adamw": functools.partial(torch.optim.AdamW, fused=True),
+    "rmsprop": functools.partial(torch.optim.RMSprop, alpha=0.9),
+}
+_WARM_UP = 0.15  # of a cycle
 _DIVERGED = 1e4  # a mean loss; guessing scores below 7
 
 
@@ -33,28 +41,39 @@ class Trainer:
         self.classifier, self.training, self.sequences = classifier, training, sequences
         self.targets = torch.from_numpy(labels[sequences.clips]).to(sequences.device)
         self.seed = seed
-        weights = list(classifier.parameters())
-        self.optimizer: torch.optim.Optimizer
-        if training.optimizer == "adam":
-            self.optimizer = torch.optim.Adam(weights, training.rate, fused=True)
-        else:
-            self.optimizer = torch.optim.RMSprop(weights, training.rate, alpha=0.9, eps=_EPSILON)
+        counts = self.targets.bincount(minlength=classifier.blueprint.classes)
+        # Given each class's share for free, the network need not learn it (logit adjustment).
+        self.priors = counts.clamp(min=1).log() * training.balanced
+        self.optimizer = _OPTIMIZERS[training.optimizer](
+            classifier.parameters(), training.rate, eps=_EPSILON, weight_decay=training.weight_decay
+        )
         # A last batch of one, which batch normalization cannot take, joins the one before.
         self.edges = list(range(training.batch, len(sequences) - 1, training.batch))
 
-    def step(self, numbers: torch.Tensor, count: int) -> torch.Tensor:
-        """Learn from one batch, the ``count``-th since the start. Returns its loss."""
-        if self.training.optimizer == "adam":
+    def step(self, numbers: torch.Tensor, count: int, total: int) -> torch.Tensor:
+        """Learn from batch number ``count`` of the training's ``total``. Returns its loss."""
+        training, group = self.training, self.optimizer.param_groups[0]
+        if training.one_cycle:
+            done = count / (total + 1)
+            rise = min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+            group["lr"] = training.rate * math.sin(rise * math.pi / 2) ** 2
+        if training.optimizer == "adam":
             # Keras 1.0.4 adds epsilon before correcting the bias, and torch after.
-            self.optimizer.param_groups[0]["eps"] = _EPSILON / math.sqrt(1 - 0.999**count)
+            group["eps"] = _EPSILON / math.sqrt(1 - 0.999**count)
         inputs = self.classifier.normalize(self.sequences.read(numbers))
-        loss = functional.cross_entropy(self.classifier.network(inputs), self.targets[numbers])
+        targets = self.targets[numbers]
+        if training.mixup:
+            targets = functional.one_hot(targets, len(self.priors)).float()
+            inputs, targets = augmentation.mix(inputs, targets, training.mixup)
+        if training.recolour:
+            inputs = augmentation.recolour(inputs, training.recolour)
+        loss = functional.cross_entropy(self.classifier.network(inputs) + self.priors, targets)
         self.optimizer.zero_grad()
         loss.backward()
         self.optimizer.step()
         return loss.detach()
 
-    def epoch(self, number: int) -> float:
+    def epoch(self, number: int, epochs: int) -> float:
         """One pass. Its chance depends on the seed and ``number`` alone, so it can be resumed."""
         rng = np.random.default_rng([self.seed, number])
         torch.manual_seed(int(rng.integers(2**62)))
@@ -65,7 +84,7 @@ class Trainer:
         self.classifier.train()
         total = torch.zeros((), device=order.device)
         for count, numbers in enumerate(batches, (number - 1) * len(batches) + 1):
-            total += self.step(numbers, count)
+            total += self.step(numbers, count, epochs * len(batches))
         if not (loss := total.item() / len(batches)) < _DIVERGED:
             raise SoundsceneError(
                 f"The loss diverged in epoch {number}: it is {loss:.3g}. Lower training.rate."
@@ -92,7 +111,7 @@ class Trainer:
         rule, curve = self.training.validation, state["curve"]
         while len(curve) < state["last"]:
             began, epoch = time.perf_counter(), len(curve) + 1
-            curve.append(point := {"epoch": epoch, "loss": self.epoch(epoch)})
+            curve.append(point := {"epoch": epoch, "loss": self.epoch(epoch, epochs)})
             if measure and rule and (epoch % rule.every == 0 or epoch == state["last"]):
                 point |= measure()
                 if not state["best"] or point["validation"] > state["best"]["validation"]:

@@ -95,7 +95,9 @@ def add_scaled(typing: Any, array: Any, index: Any, vector: Any, total: Any) -> 
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         scalar = builder.load(_address(context, builder, signature, values, _FLOAT))
-        product = builder.fmul(_repeat(builder, scalar, vector.lanes), values[2], flags=["contract"])
+        product = builder.fmul(
+            _repeat(builder, scalar, vector.lanes), values[2], flags=["contract"]
+        )
         return builder.fadd(product, values[3], flags=["contract"])
 
     return total(array, index, vector, total), build

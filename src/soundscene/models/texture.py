@@ -1,0 +1,198 @@
+"""Half of ``modern``: statistics of a sequence's texture, and a linear discriminant over them.
+
+Nothing is trained by gradient. Small patterns are found by k-means, and the discriminant is
+solved for. It divides by the covariance within classes, which is mostly the difference between
+locations, and so it discounts just what would not carry over to a new one.
+"""
+
+import numpy as np
+import scipy.fft
+import torch
+from torch import nn
+from torch.nn import functional
+
+from soundscene.models import calibration, settings
+from soundscene.models.network import Fitted, Reader, balanced_sample, in_batches
+
+_QUANTILES = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98)
+_LAGS = (1, 2, 4, 8, 16, 32)  # frames
+_RATES = 10  # bands of modulation
+_RIPPLES = (0, 1, 3, 6, 12, 24)  # where the groups of cepstral coefficients start
+_PATCHES = 20_000  # that k-means sees
+_INNER_FOLDS = 4
+
+
+def _log(values: torch.Tensor) -> torch.Tensor:
+    """Spreads and energies are compared as ratios, down to this fraction of the input's spread."""
+    return (values + 0.01).log()
+
+
+def _spread(values: torch.Tensor, axis: int) -> torch.Tensor:
+    return (values - values.mean(axis, keepdim=True)).square().mean(axis).sqrt()
+
+
+def _averaging(size: int, starts: np.ndarray) -> torch.Tensor:
+    """The (size, group) matrix that takes means over the groups that begin at ``starts``."""
+    groups = np.unique(np.searchsorted(starts, np.arange(size), "right"), return_inverse=True)[1]
+    members = functional.one_hot(torch.from_numpy(groups)).float()
+    return members / members.sum(0)
+
+
+def _evenly(size: int, groups: int) -> torch.Tensor:
+    return _averaging(size, np.arange(groups) * size / groups)
+
+
+class Statistics(nn.Module):
+    """How loud each band is, how much it varies, how fast and how suddenly."""
+
+    def __init__(self, frames: int, bands: int) -> None:
+        super().__init__()
+        self.ranks = [int(quantile * frames) for quantile in _QUANTILES]
+        self.lags = [lag for lag in _LAGS if 2 * lag <= frames]
+        waves = scipy.fft.rfft(np.eye(frames), norm="ortho")[:, 1:]
+        rates = np.geomspace(1, frames // 2 + 1, _RATES + 1)[:-1].astype(int) - 1
+        cosines = scipy.fft.dct(np.eye(bands), norm="ortho")
+
+        def constant(matrix: np.ndarray | torch.Tensor) -> torch.Tensor:
+            return nn.Buffer(torch.as_tensor(matrix).float(), persistent=False)
+
+        self.waves = constant(np.r_[waves.real.T, waves.imag.T])
+        self.rates = constant(_averaging(frames // 2, rates).T.repeat(1, 2))
+        self.cosines, self.ripples = (
+            constant(cosines),
+            constant(_averaging(bands, np.array(_RIPPLES))),
+        )
+        self.medium, self.coarse = constant(_evenly(bands, 30)), constant(_evenly(bands, 20))
+
+    def forward(self, sequences: torch.Tensor) -> torch.Tensor:
+        mean = sequences.mean(1)
+        ordered = torch.stack(_at_ranks(sequences.mT, self.ranks), 1)
+        gaps = _log(ordered[:, 1:] - ordered[:, :-1]) @ self.medium
+        spectrum = self.waves @ (sequences - mean[:, None])  # of each band's ups and downs
+        modulation = _log((self.rates @ spectrum.square()).sqrt()) @ self.medium
+        ripple = _log((self.rates @ (spectrum @ self.cosines).square() @ self.ripples).sqrt())
+        found = [mean, _log(_spread(sequences, 1)), gaps, modulation, ripple]
+        coarse = sequences @ self.coarse
+        for lag in self.lags:
+            change = coarse[:, lag:] - coarse[:, :-lag]
+            size = _spread(change, 1) + 0.01
+            change = change / size[:, None]
+            # Skew tells sudden onsets from sudden ends; the mean size tells bursts from hiss.
+            found += [size.log(), (change**3).mean(1).asinh(), _log(change.abs().mean(1))]
+        return torch.cat([part.flatten(1) for part in found], 1)
+
+
+def _at_ranks(values: torch.Tensor, ranks: list[int]) -> list[torch.Tensor]:
+    if torch.compiler.is_compiling():
+        ordered = values.sort().values
+    else:  # numpy's sort is vectorized, and many times faster
+        ordered = torch.from_numpy(np.sort(values.contiguous().numpy()))
+    return [ordered[..., rank] for rank in ranks]
+
+
+def _patterns(patches: torch.Tensor, count: int) -> torch.Tensor:
+    """Filters for the commonest shapes among ``patches``: spherical k-means after whitening."""
+    variances, axes = torch.linalg.eigh(patches.T @ patches / len(patches))
+    whitening = axes / (variances + 0.02).sqrt()
+    white = patches @ whitening
+    centres = functional.normalize(white[torch.randint(len(white), (count,))])
+    for _ in range(8):
+        likeness = white @ centres.T
+        nearest = likeness.abs().argmax(1, keepdim=True)
+        pulled = centres.index_add(0, nearest[:, 0], white * likeness.gather(1, nearest))
+        centres = functional.normalize(pulled)
+    return centres @ whitening.T
+
+
+class _Moments:
+    """What a linear discriminant needs to know of some points."""
+
+    def __init__(self, points: torch.Tensor, labels: torch.Tensor, classes: int) -> None:
+        self.counts = labels.bincount(minlength=classes)[:, None].double()
+        self.sums = torch.zeros(classes, points.shape[1]).index_add(0, labels, points).double()
+        self.products = (points.T @ points).double()
+
+
+def _discriminant(parts: list[_Moments], shrinkage: float) -> tuple[torch.Tensor, torch.Tensor]:
+    """Weights and biases, with all classes equally likely beforehand."""
+    counts, sums, products = (
+        torch.stack([getattr(part, name) for part in parts]).sum(0)
+        for name in ("counts", "sums", "products")
+    )
+    means = sums / counts.clamp(min=1)
+    within = (products - sums.T @ means) / counts.sum()
+    within.diagonal().add_(shrinkage)
+    weights = torch.cholesky_solve(means.T, torch.linalg.cholesky(within))
+    biases = torch.where(counts[:, 0] > 0, -(means.T * weights).sum(0) / 2, -1e6)
+    return weights.float(), biases.float()
+
+
+class Texture(Fitted):
+    filters: torch.Tensor  # pattern, 1, frame, band
+    centre: torch.Tensor
+    scale: torch.Tensor
+    weights: torch.Tensor
+    biases: torch.Tensor
+
+    def __init__(self, sizes: settings.Texture, frames: int, bands: int, classes: int) -> None:
+        super().__init__()
+        self.sizes, self.classes = sizes, classes
+        self.patch = (sizes.patch_frames, min(sizes.patch_bands, bands))
+        self.positions = (bands - self.patch[1]) // 2 + 1
+        self.statistics = Statistics(frames, bands)
+        self.regions = nn.Buffer(_evenly(self.positions, sizes.regions).T, persistent=False)
+
+    def describe(self, sequences: torch.Tensor) -> torch.Tensor:
+        """The statistics, then how strongly each pattern sounds in each region of the spectrum."""
+        images = sequences[..., None].permute(0, 3, 1, 2)  # channels last in memory
+        filters = self.filters.to(memory_format=torch.channels_last)
+        matches = functional.conv2d(images, filters, stride=2).permute(0, 2, 3, 1)
+        spread, positive = _spread(matches, 1), matches.relu_()
+        heard = torch.cat([positive.mean(1), spread, positive.amax(1)], 2)
+        return torch.cat([self.statistics(sequences), _log(self.regions @ heard).flatten(1)], 1)
+
+    def forward(self, sequences: torch.Tensor) -> torch.Tensor:
+        return (self.describe(sequences) - self.centre) / self.scale @ self.weights + self.biases
+
+    def fit(self, read: Reader, labels: np.ndarray, places: np.ndarray, seed: int) -> None:
+        rows = balanced_sample(labels, self.sizes.most_sequences, seed)
+        sample = read(rows[balanced_sample(labels[rows], 1000, seed)])
+        windows = sample.unfold(1, self.patch[0], 1).unfold(2, self.patch[1], 1)
+        patches = windows[tuple(torch.randint(size, (_PATCHES,)) for size in windows.shape[:3])]
+        self.keep(
+            filters=_patterns(patches.flatten(1), self.sizes.patterns).view(-1, 1, *self.patch)
+        )
+
+        points = torch.cat([self.describe(read(part)) for part in in_batches(rows)])
+        self.keep(centre=points.mean(0), scale=points.std(0) + 0.01)
+        points.sub_(self.centre).div_(self.scale)
+
+        # Its scores are far too sure. Locations held out of the training clips say by how much.
+        order = np.lexsort((places[rows], labels[rows]))
+        turns = np.cumsum(np.diff(places[rows][order], prepend=-1) != 0) % _INNER_FOLDS
+        turn_of = dict(zip(places[rows][order], turns, strict=True))
+        folds, targets = (
+            torch.tensor([turn_of[p] for p in places[rows]]),
+            torch.tensor(labels[rows]),
+        )
+        held = [folds == fold for fold in folds.unique()]
+        parts = [_Moments(points[mask], targets[mask], self.classes) for mask in held]
+        scores = torch.full((len(rows), self.classes), -1e6)
+        for mask, part in zip(held, parts, strict=True):
+            if others := [other for other in parts if other is not part]:
+                weights, biases = _discriminant(others, self.sizes.shrinkage)
+                scores[mask] = points[mask] @ weights + biases
+        fair = (scores[:, targets.unique()] > -5e5).all(1)  # every class was there to learn
+        present, answers = targets.unique(return_inverse=True)
+        factor = 1 / np.sqrt(points.shape[1])
+        if fair.any():
+            factor = calibration.sharpness(
+                scores[fair][:, present].double().numpy(), answers[fair].numpy()
+            )
+        weights, biases = _discriminant(parts, self.sizes.shrinkage)
+        self.keep(weights=weights * factor, biases=biases * factor)
+
+    def multiply_adds(self, frames: int) -> int:
+        matching = self.filters.numel() * self.positions * ((frames - self.patch[0]) // 2 + 1)
+        bands = len(self.statistics.cosines)
+        return matching + frames * bands * (frames + bands) + self.weights.numel()
