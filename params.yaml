@@ -49,7 +49,7 @@ models:
   modern_texture:
     features: modern
     network: {kind: texture, patterns: 48, patch_frames: 8, patch_bands: 8, regions: 9,
-              shrinkage: 0.03, most_sequences: 40000}
+              shrinkage: 0.04, most_sequences: 40000}
     seconds: 5
     common_scale: true
     decision: product

@@ -67,7 +67,7 @@ def _draw_folds(clips: pd.DataFrame, groups: np.ndarray) -> dict[str, np.ndarray
         say(f"Drawing {count} folds, not {MOST_DRAWN_FOLDS}: too few locations of {thin}.")
     for seed in range(50):  # the draw is greedy, and can put all of a class in one fold
         drawing = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
-        folds = {}
+        folds: dict[str, np.ndarray] = {}
         with warnings.catch_warnings(action="ignore"):
             for train, test in drawing.split(rows, labels[rows], groups[rows]):
                 roles = folds[f"fold{len(folds) + 1}"] = np.full(len(clips), "", "U5")

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+import threading
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -46,17 +47,34 @@ def _checked_to_the_end(file: soundfile.SoundFile) -> Iterator[np.ndarray]:
         count += len(block)
         yield block
     log = file.extra_info
-    sizes = re.findall(r"(?:data|SSND|Data Size) *: (\d+) \(should be (\d+)\)", log)
+    sizes = re.findall(r"(?:data|riff|SSND|Data Size) *: (\d+) \(should be (\d+)\)", log)
     # A program that writes to a pipe cannot know the size, and claims about 2 or 4 GB.
     promised = [(int(said), int(real)) for said, real in sizes if not 0 < -int(said) % 2**31 < 9000]
-    # An MP3's length can be an estimate.
-    slack = 0.02 * file.frames + 2304 if file.format == "MP3" else 0
     if (
         any(said > real + 1 for said, real in promised)
-        or count + slack < file.frames < 2**62
+        or count < file.frames < 2**62
         or re.search("lacks an end-of-stream|without an End-Of-Stream|truncated|not match", log)
     ):
         raise SoundsceneError(f"it is cut off after {count / file.samplerate:.1f} s")
+
+
+def _piped(path: Path) -> int:
+    """A pipe that carries an MP3 file's sound.
+
+    Given the file itself, libsndfile guesses the length of an MP3 that does not state it, and
+    stops there, which can lose most of a recording.
+    """
+    source, (outlet, inlet) = path.open("rb"), os.pipe()
+    while (tag := source.read(10)).startswith(b"ID3"):  # a large one is too much for a pipe
+        source.seek(sum(byte << 7 * n for n, byte in enumerate(tag[:5:-1])), os.SEEK_CUR)
+    source.seek(-len(tag), os.SEEK_CUR)
+
+    def feed() -> None:
+        with contextlib.suppress(BrokenPipeError), source, open(inlet, "wb") as pipe:
+            shutil.copyfileobj(source, pipe)
+
+    threading.Thread(target=feed, daemon=True).start()
+    return outlet
 
 
 @contextlib.contextmanager
@@ -71,9 +89,9 @@ def _through_ffmpeg(path: Path) -> Iterator[Sound]:
     ):
         assert ffmpeg.stdout is not None
         # libsndfile closes what it cannot open, so it gets a descriptor of its own.
-        with contextlib.suppress(soundfile.LibsndfileError):
-            with _Stream(os.dup(ffmpeg.stdout.fileno())) as file:
-                yield Sound(file.samplerate, _blocks(file), None)
+        pipe = os.dup(ffmpeg.stdout.fileno())
+        with contextlib.suppress(soundfile.LibsndfileError), _Stream(pipe) as file:
+            yield Sound(file.samplerate, _blocks(file), None)
         if ffmpeg.wait() or log.tell():
             log.seek(0)
             cause = log.readline().decode(errors="replace").rpartition("] ")[2].strip()
@@ -90,7 +108,10 @@ def opened(path: Path) -> Iterator[Sound]:
             with _through_ffmpeg(path) as sound:
                 yield sound
         else:
-            with _Stream(path) as file:
+            if (file := _Stream(path)).format == "MP3":
+                file.close()
+                file = _Stream(_piped(path))
+            with file:
                 seconds = file.frames / file.samplerate if file.frames < 2**62 else None
                 yield Sound(file.samplerate, _checked_to_the_end(file), seconds)
     except soundfile.LibsndfileError as error:

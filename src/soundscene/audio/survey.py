@@ -42,7 +42,7 @@ class Survey:
             nonlocal full
             for block in blocks:
                 if max(block.max(), -block.min()) > 0.99:
-                    full += np.count_nonzero((np.abs(block) > 0.99).any(axis=1))
+                    full += int((np.abs(block) > 0.99).any(axis=1).sum())
                 yield block
 
         for block in reading.mono(sound._replace(blocks=counting_peaks(sound.blocks))):

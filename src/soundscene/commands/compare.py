@@ -71,9 +71,9 @@ def run(rev_a: str, rev_b: str) -> None:
     (first, data), (second, _) = _tested(rev_a), _tested(rev_b)
     lines = []
     for final, title in ((False, "the folds"), (True, "the evaluation set")):
-        pair = [table[(table.fold == "final") == final] for table in (first, second)]
-        if len(pair[0]) or len(pair[1]):
-            lines += [f"Accuracy in % on {title} of {data}", *verdict(*pair, (rev_a, rev_b))]
+        a, b = (table[(table.fold == "final") == final] for table in (first, second))
+        if len(a) or len(b):
+            lines += [f"Accuracy in % on {title} of {data}", *verdict(a, b, (rev_a, rev_b))]
     if not lines:
         raise SoundsceneError("Neither run tested any clips.")
     print(*lines, sep="\n")

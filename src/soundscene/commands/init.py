@@ -44,7 +44,7 @@ def run(folder: Path) -> None:
     ours = [*map(str, skeleton), ".git", "metrics", "dvc.lock", "data/run", "data/model"]
     if taken := [name for name in ours if os.path.lexists(folder / name)]:
         raise SoundsceneError(
-            f"Nothing was written, as {folder} already has these. Name a new folder:{listing(taken)}"
+            f"Nothing was written: {folder} already has these. Name a new folder:{listing(taken)}"
         )
     for name, source in skeleton.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -6,6 +6,7 @@ and so on and ``final``, which holds ``train``, ``test`` or nothing.
 """
 
 import functools
+from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
@@ -15,8 +16,8 @@ from soundscene.datasets import archives, dcase2013, demo, esc, folders, own, ta
 from soundscene.datasets.settings import Source
 from soundscene.errors import SoundsceneError
 
-#: For each public dataset: its terms, the sets of archives.csv that it needs, and its reader.
-PUBLIC = {
+#: For each public dataset: its terms, its name in archives.csv, and its reader.
+PUBLIC: dict[str, tuple[str, str, Callable[[Path], pd.DataFrame]]] = {
     "tut2016": (tut.TERMS, "tut2016", functools.partial(tut.read, year=2016)),
     "tut2017": (tut.TERMS, "tut2017", functools.partial(tut.read, year=2017)),
     "dcase2013": (dcase2013.TERMS, "dcase2013", dcase2013.read),

@@ -44,9 +44,9 @@ def outcomes(
         rows, scores = (
             np.concatenate(arrays) for arrays in zip(*[o[3:5] for o in folds], strict=True)
         )
-        for name, split in every_split.items():
+        for name, lists in every_split.items():
             # Only out-of-fold predictions calibrate a split, and none from its test locations.
-            if (others := ~np.isin(places[rows], places[split.test])).any():
+            if (others := ~np.isin(places[rows], places[lists.test])).any():
                 factors[name] = calibration.sharpness(scores[others], labels[rows[others]])
     return [outcome._replace(sharpness=factors.get(outcome.split)) for outcome in found]
 

@@ -90,7 +90,7 @@ class Classifier(nn.Module):
         """Pieces of clips end to end, where their sequences start, and whose each one is."""
         length = self.blueprint.frames
         size = max(1, _BATCH_FRAMES // min(length, 4 * self.blueprint.hop))
-        pieces, starts, owners, offset = [], [], [], 0
+        pieces, starts, owners, offset = [], [], list[int](), 0
         for number, clip in enumerate(clips):
             if len(clip) < length:
                 clip = np.resize(clip, (length, clip.shape[1]))

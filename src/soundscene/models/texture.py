@@ -167,6 +167,9 @@ class Texture(Fitted):
         self.keep(centre=points.mean(0), scale=points.std(0) + 0.01)
         points.sub_(self.centre).div_(self.scale)
 
+        # The fewer the sequences, the less their covariance can be trusted.
+        shrinkage = self.sizes.shrinkage * max(points.shape[1] / len(points), 0.25)
+
         # Its scores are far too sure. Locations held out of the training clips say by how much.
         order = np.lexsort((places[rows], labels[rows]))
         turns = np.cumsum(np.diff(places[rows][order], prepend=-1) != 0) % _INNER_FOLDS
@@ -180,7 +183,7 @@ class Texture(Fitted):
         scores = torch.full((len(rows), self.classes), -1e6)
         for mask, part in zip(held, parts, strict=True):
             if others := [other for other in parts if other is not part]:
-                weights, biases = _discriminant(others, self.sizes.shrinkage)
+                weights, biases = _discriminant(others, shrinkage)
                 scores[mask] = points[mask] @ weights + biases
         fair = (scores[:, targets.unique()] > -5e5).all(1)  # every class was there to learn
         present, answers = targets.unique(return_inverse=True)
@@ -189,7 +192,7 @@ class Texture(Fitted):
             factor = calibration.sharpness(
                 scores[fair][:, present].double().numpy(), answers[fair].numpy()
             )
-        weights, biases = _discriminant(parts, self.sizes.shrinkage)
+        weights, biases = _discriminant(parts, shrinkage)
         self.keep(weights=weights * factor, biases=biases * factor)
 
     def multiply_adds(self, frames: int) -> int:

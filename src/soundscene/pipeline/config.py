@@ -73,19 +73,21 @@ def _plan(params: Params, recipes: dict[str, Recipe], phase: str) -> dict[str, A
 
 def stage_settings(params: Params) -> dict[str, dict[str, Any]]:
     model, dataset = params.models[params.model], params.datasets[params.dataset]
-    if params.folds != "all" and (count := FOLDS[params.dataset]):
-        if beyond := set(params.folds) - {*range(1, count + 1), "final"}:
-            raise SoundsceneError(
-                f"folds: {params.dataset} has no fold {beyond.pop()}. Use 1 to {count}, or final."
-            )
+    count, chosen = FOLDS[params.dataset], () if params.folds == "all" else params.folds
+    if count and (beyond := set(chosen) - {*range(1, count + 1), "final"}):
+        raise SoundsceneError(
+            f"folds: {params.dataset} has no fold {beyond.pop()}. Use 1 to {count}, or final."
+        )
     weights = model.fuse if isinstance(model, Fusion) else {params.model: 1.0}
     recipes = {name: _recipe(params, name) for name in weights}
     features = {recipe.features: params.features[recipe.features] for recipe in recipes.values()}
     source, full = _source(params), _plan(params, recipes, "full")
     data = "demo (synthetic)" if source.synthesis else params.dataset
     system = {"data": data, "model": params.model, "weights": weights}
-    shown = {"folds": params.folds, **full, "features": features, "dataset": dataset}
-    del shown["phase"]
+    shown = params.model_dump(include={"seeds", "folds", "full_epochs", "max_epochs"})
+    shown |= {"seq_len": full["seq_len"], f"datasets.{params.dataset}": dataset}
+    shown |= {f"features.{name}": block for name, block in features.items()}
+    shown |= {f"models.{name}": block for name, block in {params.model: model, **recipes}.items()}
     return {
         "download": {"source": source},
         "features": {"source": source, "features": features, "frame_rate": dataset.frame_rate},

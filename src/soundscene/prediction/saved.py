@@ -65,7 +65,7 @@ def write(folder: Path, description: Description, arrays: dict[str, np.ndarray])
 def read(folder: Path) -> tuple[Description, dict[str, np.ndarray]]:
     if not (folder / DESCRIPTION).is_file():
         raise SoundsceneError(
-            f"{folder} is not a model: it has no {DESCRIPTION}. `dvc repro` saves one in data/model."
+            f"{folder} is not a model: it has no {DESCRIPTION}. Training writes data/model."
         )
     try:
         content = files.read_json(folder / DESCRIPTION)

@@ -52,13 +52,14 @@ def confusion(table: pd.DataFrame, title: str, path: Path) -> None:
         axes = figure.subplots()
         figure.suptitle(f"{title}\nfull training, % of each true class")
         if table.empty:
-            return _nothing(axes, "No clips were tested.")
+            _nothing(axes, "No clips were tested.")
+            return
         shares = 100 * pd.crosstab(table.label, table.predicted, normalize="index")
         shares = shares.reindex(index=labels, columns=labels, fill_value=0).to_numpy()
         axes.imshow(shares, cmap="Blues", vmin=0, vmax=100)
         axes.set(xlabel="predicted", ylabel="true")
         if len(labels) > 100:
-            return None
+            return
         axes.set_xticks(range(len(labels)), map(short, labels), rotation=45, ha="right")
         axes.set_yticks(range(len(labels)), map(short, labels))
         for row, column in np.argwhere(shares >= 0.5):
@@ -82,7 +83,8 @@ def curves(
         figure.suptitle(title)
         panes = figure.subplots(1, panels, squeeze=False)[0]
         if full.empty:
-            return _nothing(panes[0], "This model is solved in one go, so it has no curves.")
+            _nothing(panes[0], "This model is solved in one go, so it has no curves.")
+            return
         for (model, split), job in checks.groupby(["model", "split"]):
             panes[0].plot(job.epoch, job.validation, ".-", color=colours[split], markersize=3)
             panes[0].plot(job.epoch, job.training, ":", color=colours[split])

@@ -17,7 +17,7 @@ def _settled(accuracies: np.ndarray) -> int:
     means = np.convolve(accuracies, np.ones(window) / window, "valid")
     steps = np.diff(accuracies[len(accuracies) // 2 :])
     noise = steps.std() / np.sqrt(2 * window) if len(steps) > 1 else 0
-    return int(np.argmax(means >= means.max() - max(TOLERANCE, 2 * noise))) + window - 1
+    return int(np.argmax(means >= means.max() - max(TOLERANCE, 3 * noise))) + window - 1
 
 
 def converged_epoch(curve: Sequence[Mapping[str, float]]) -> int:

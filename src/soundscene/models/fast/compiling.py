@@ -9,19 +9,35 @@ from typing import Any
 from unittest import mock
 
 import numba
+import platformdirs
 import torch
+from numba.core import caching
 
-_FOLDER = Path(__file__).parent
-# Numba notices edits to a kernel's own file, but not to the files of the kernels that it calls.
-_SOURCES = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(_FOLDER.glob("*.py"))))
-_CACHE = _FOLDER / "__pycache__" / _SOURCES.hexdigest()[:12]
+_SOURCES = sorted(Path(__file__).parent.glob("*.py"))
+_VERSION = hashlib.sha256(b"".join(map(Path.read_bytes, _SOURCES))).hexdigest()[:16]
+
+
+class ByContent(caching.UserWideCacheLocator):
+    """Files machine code under the text of this whole folder.
+
+    Numba's own rule misses an edit to a kernel that another one calls, and would compile afresh
+    in the temporary copy of every queued experiment.
+    """
+
+    def get_cache_path(self) -> str:
+        return str(platformdirs.user_cache_path("soundscene") / _VERSION)
+
+    def get_source_stamp(self) -> str:
+        return _VERSION
 
 
 def kernel(signature: str | None = None) -> Callable[[Callable[..., Any]], Any]:
     """Compile a function to machine code that is cached on disk and releases the GIL."""
 
+    locators = f"{__name__}.ByContent,InTreeCacheLocator"  # the second, where home is read-only
+
     def compile_(function: Callable[..., Any]) -> Any:
-        with mock.patch.object(numba.config, "CACHE_DIR", str(_CACHE)):
+        with mock.patch.object(numba.config, "CACHE_LOCATOR_CLASSES", locators):
             return numba.njit(signature, cache=True, nogil=True, error_model="numpy")(function)
 
     return compile_

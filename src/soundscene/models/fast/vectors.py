@@ -4,22 +4,23 @@ A register-blocked loop must keep its sums in registers, which no compiler does 
 code. These few operations say so directly. LLVM maps them to AVX-512, AVX2 or NEON.
 """
 
+import os
 from typing import Any
 
 import llvmlite.binding
-import numba
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
-_FEATURES = numba.config.CPU_FEATURES
+_FEATURES = os.environ.get("NUMBA_CPU_FEATURES")
 if _FEATURES is None:
     _FEATURES = llvmlite.binding.get_host_cpu_features().flatten()
 
 #: Floats in a vector. Six vectors of this size fill three quarters of the registers.
 LANES = 64 if "+avx512f" in _FEATURES else 16
 
+intrinsic: Any = extending.intrinsic  # callers leave out the first parameter, `typing`
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 
 
