@@ -112,10 +112,11 @@ class Project:
         lines = self.sh(command, **options).splitlines()
         return {line.split("'")[1] for line in lines if line.startswith("Running stage")}
 
-    def run(self, until="package", **changes):
+    def run(self, until="package", start="config", **changes):
         """Run the stage scripts and their jobs in this process, which is much quicker than DVC."""
         self.set(**changes)
-        shutil.rmtree(self.root / "data/run", ignore_errors=True)
+        if start == "config":
+            shutil.rmtree(self.root / "data/run", ignore_errors=True)
 
         def one_by_one(orders, title):
             for order in orders:
@@ -128,7 +129,7 @@ class Project:
             mock.patch.object(sys, "argv", ["config.py", "data/run/config"]),
         ):
             sys.modules.setdefault("checkout", sys)  # the library is imported already
-            for stage in STAGES[: STAGES.index(until) + 1]:
+            for stage in STAGES[STAGES.index(start) : STAGES.index(until) + 1]:
                 with contextlib.chdir(self.root / ("" if stage == "config" else "data/run")):
                     runpy.run_path(str(self.root / f"stages/{stage}.py"))
         return self

@@ -14,6 +14,7 @@ from filelock import FileLock
 from soundscene import environment, progress
 from soundscene.errors import SoundsceneError, listing
 
+LIST = Path(__file__).with_suffix(".csv")
 ATTEMPTS = 5  # in a row that bring no new byte
 FIRST_PAUSE = 1.0  # seconds; it doubles each time
 _GROWTH = 1.6  # unpacked size over packed size, generously
@@ -30,7 +31,7 @@ class Archive(NamedTuple):
 
 
 def listed(dataset: str) -> list[Archive]:
-    with Path(__file__).with_suffix(".csv").open() as file:
+    with LIST.open() as file:
         rows = [row for row in csv.DictReader(file) if row["dataset"] == dataset]
     for row in rows:
         row["url"] += row["name"] if row["url"].endswith("/") else ""

@@ -1,0 +1,102 @@
+"""The pipeline of the papers' tables."""
+
+import runpy
+
+import pandas as pd
+import pytest
+
+from projects import ROOT
+from soundscene import files
+from soundscene.pipeline import cells, config, params
+from soundscene.report import tables
+
+PAPER = ROOT / "paper"
+TABLES = params.read_yaml(PAPER / "tables.yaml")
+CELLS = params.read_yaml(PAPER / "cells.yaml")["cells"]
+
+
+def settings(cell, **leaks):
+    overrides = leaks | cells.overrides(PAPER, "real", cell)
+    return config.stage_settings(params.read(ROOT / "params.yaml", overrides))
+
+
+@pytest.fixture
+def stand_in(project):
+    project.take("paper")
+    (project.root / "paper/params.yaml").write_text("edition: stand-in\n")
+    return project
+
+
+def real_results(project):
+    return {path.name: path.read_bytes() for path in (project.root / "paper/real").iterdir()}
+
+
+def test_the_generated_pipeline_is_current():
+    assert (
+        runpy.run_path(str(PAPER / "generate.py"))["pipeline"]() == (PAPER / "dvc.yaml").read_text()
+    )
+
+
+def test_every_cell_is_used_and_valid_whatever_the_last_experiment_was():
+    assert {cell for table in TABLES.values() for cell in tables.cells(table)} == set(CELLS)
+    leaks = {
+        "dataset": "own",
+        "model": "svm",
+        "seq_len": 9,
+        "seeds": [7],
+        "folds": [1],
+        "max_epochs": 1,
+        "full_epochs": 1,
+    }
+    for cell in CELLS:
+        assert settings(cell, **leaks) == settings(cell)
+
+
+def test_cells_have_the_papers_schedules():
+    epochs = {"cnn2-3s": 200, "cnn1": 100, "challenge": 400, "cnn2-2013": 500}
+    assert {cell: settings(cell)["train_full"]["plan"]["epochs"] for cell in epochs} == epochs
+    assert settings("cnn2-2013")["split"]["validation_share"] == 20 / 80
+
+
+def test_published_classes_add_up_to_the_published_totals():
+    *classes, overall = (row["published"] for row in TABLES["vij1"]["rows"])
+    means = pd.DataFrame(classes, dtype=float).mean().dropna()
+    assert means.tolist() == pytest.approx([overall[n] for n in means.index], abs=0.1)
+
+
+def test_a_table_gives_published_ours_and_the_difference(tmp_path):
+    (tmp_path / "tables.yaml").write_bytes((PAPER / "tables.yaml").read_bytes())
+    rows = {"fold": list("1122"), "label": list("abab"), "predicted": list("abaa")}
+    tables.render(
+        tmp_path, "real", "table5", {"cnn2-2013": pd.DataFrame(rows).assign(phase="full", seed=0)}
+    )
+    text = (tmp_path / "real/table5.md").read_text()
+    assert "| two-layer CNN | 77.0 | 75.0 | -2.0 | 2.7 | 35.36 | +32.66 |" in text
+    assert "| baseline GMM | 55.0 | not run |" in text
+    assert r"two-layer CNN & 77.0 & 75.0 & -2.0" in (tmp_path / "real/table5.tex").read_text()
+    figures = files.read_json(tmp_path / "real/table5.json")["two-layer CNN"]["accuracy"]
+    assert figures == {"ours": 75, "published": 77, "difference": -2}
+    assert (tmp_path / "real/README.md").read_text().count("not run") == len(TABLES) - 1
+
+
+def test_two_cells_share_their_cache_with_each_other_and_with_experiments(stand_in):
+    before = real_results(stand_in)
+    ran = stand_in.ran("dvc repro paper/dvc.yaml:table5")
+    assert {"paper/dvc.yaml:train_full@cnn2-2013", "paper/dvc.yaml:train_full@gmm2013"} <= ran
+    assert len([stage for stage in ran if "download" in stage]) == 1
+    assert "STAND-IN" in (stand_in.root / "paper/stand-in/table5.md").read_text()
+    assert real_results(stand_in) == before
+
+    stand_in.set(**cells.overrides(PAPER, "stand-in", "gmm2013"), data="none")
+    assert stand_in.ran("dvc repro train_full") == {"config"}
+
+
+@pytest.mark.slow
+def test_all_tables(stand_in):
+    stand_in.sh("dvc repro paper/dvc.yaml")
+    out = stand_in.root / "paper/stand-in"
+    assert "not run" not in "".join(path.read_text() for path in out.glob("*.md"))
+    assert all(
+        len(files.read_json(out / f"{name}.json")) > 1 for name in TABLES if name != "figure3"
+    )
+    assert (out / "figure3.png").exists()
