@@ -125,7 +125,7 @@ class Project:
 
         with (
             mock.patch.object(workers, "run_all", one_by_one),
-            mock.patch("soundscene.environment.project", lambda: self.root),
+            mock.patch("soundscene.environment.project", return_value=self.root),
             mock.patch.object(sys, "argv", ["config.py", "data/run/config"]),
         ):
             sys.modules.setdefault("checkout", sys)  # the library is imported already

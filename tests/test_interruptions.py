@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from projects import environment
-from soundscene import files
+from soundscene import files, fingerprints
 
 LONG = {"max_epochs": 60, "full_epochs": 60, "folds": [1, 2]}
 
@@ -111,7 +111,7 @@ def test_a_full_disk_anywhere_loses_nothing(project, disk, monkeypatch):
         assert project.run("evaluate").predictions.equals(expected)
 
 
-@pytest.mark.parametrize("change", ["settings", "data", "nothing"])
+@pytest.mark.parametrize("change", ["settings", "data", "code", "nothing"])
 def test_a_checkpoint_serves_only_the_run_that_made_it(change, project, disk, monkeypatch):
     project.run("normalize", max_epochs=4)
     disk.room = 4
@@ -119,6 +119,10 @@ def test_a_checkpoint_serves_only_the_run_that_made_it(change, project, disk, mo
         project.run("train_nonfull", start="train_nonfull")
     disk.room = 10**9
     (checkpoint,) = project.root.parent.glob("store/work/*/*/checkpoint.pt")
+    if change == "code":
+        real = fingerprints.fingerprint
+        edited = lambda path: "edited" if path.name == "phases.py" else real(path)  # noqa: E731
+        monkeypatch.setattr(fingerprints, "fingerprint", edited)
     if change == "data":
         (project.root / "data/own/low/7.wav").unlink()
     project.run(

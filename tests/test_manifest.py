@@ -50,6 +50,7 @@ def test_clean_manifest(read):
         CLEAN.replace(",", "\t"),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
+        CLEAN.replace("007", "007\0\u200b"),
         CLEAN.replace("file,label", "FILE,Label").replace("evaluation", "Evaluation"),
         CLEAN.replace(",", " ,\u00a0"),
         CLEAN.replace("\n", "\n,,,\n\n"),

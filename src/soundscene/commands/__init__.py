@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import sys
 from pathlib import Path
 
 from soundscene.errors import told_plainly
@@ -42,5 +43,6 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(arguments: list[str] | None = None) -> None:
     options = vars(_parser().parse_args(arguments))
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     with told_plainly():
         importlib.import_module(f"{__name__}.{options.pop('command')}").run(**options)

@@ -13,6 +13,7 @@ from soundscene.errors import SoundsceneError, listing, suggest
 
 COLUMNS = ("file", "label", "location", "fold")
 MOST_BYTES = 500 * 2**20
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
 _HEADER_WITHIN = 50  # rows of titles and notes above the header
 # Ignoring one of these as an unknown column would silently let a location leak across folds.
 _LOOKALIKES = {
@@ -30,8 +31,8 @@ class Row(NamedTuple):
 
 
 def tidy(text: str) -> str:
-    """Text without stray spaces, and with each accent in one form."""
-    return unicodedata.normalize("NFC", " ".join(text.replace("\u200b", "").split()))
+    """Text without stray spaces or invisible codes, and with each accent in one form."""
+    return unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", text).split()))
 
 
 def _rows(text: str, separator: str) -> Iterator[list[str]]:

@@ -1,0 +1,45 @@
+"""Where a timeline puts the changes of scene, in real clips joined end to end.
+
+python benchmarks/boundaries.py FOLDER     (after a run on FOLDER with one fold, such as folds=[1])
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from harness import row
+
+import soundscene
+from soundscene.evaluation import predictions
+
+model, rng = soundscene.load("data/model"), np.random.default_rng(0)
+tested = predictions.headline(predictions.read(Path("data/predictions.csv"))).drop_duplicates(
+    "file"
+)
+tested = tested.sample(frac=1, random_state=0)
+tested = tested[tested.label != tested.label.shift()]  # so that every join is a change
+(name, front_end), *_ = model.description.front_ends.items()
+clips = [model.log_mels(Path(sys.argv[1], file))[name] for file in tested.file]
+clips = [clip[: int(len(clip) * rng.uniform(0.7, 1))] for clip in clips]  # off the grid of seconds
+if not model.description.ready_made:
+    sys.exit("This joins log-mels, so it needs a model that was trained on them.")
+ends = np.cumsum([len(clip) for clip in clips]) / front_end.frame_rate
+
+row(
+    "Smooth", "Joins", "Changes found", "Median error, s", "Within 2 s, %", "Time labelled right, %"
+)
+for smooth in (0, 5, 10):
+    timeline = model.timeline(np.concatenate(clips).T, smooth=smooth)
+    found = np.array([segment.end for segment in timeline])
+    errors = np.abs(ends[:-1, None] - found[:-1]).min(axis=1)
+    moments = np.arange(0, ends[-1] - 0.1, 0.1)
+    said = np.array([segment.label for segment in timeline])[np.searchsorted(found, moments)]
+    right = said == tested.label.to_numpy()[np.searchsorted(ends, moments)]
+    row(
+        smooth,
+        len(errors),
+        len(found) - 1,
+        np.median(errors),
+        100 * np.mean(errors <= 2),
+        100 * right.mean(),
+    )
