@@ -3,6 +3,7 @@
 python benchmarks/training.py [cnn2] [shapes] [systems]
 """
 
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -23,6 +24,7 @@ from soundscene.training.trainer import Trainer
 from soundscene.training.workers import TUNING
 
 CLASSES = 15
+_HOG = "import time\nwhile time.process_time() < 60: pass"
 Work = Callable[[], int]
 
 
@@ -168,6 +170,10 @@ if __name__ == "__main__":
         fast, slow = as_in_the_pipeline(ours, "cnn2"), rate(plain, "cnn2")
         compare("cnn2 training, plain", slow, fast)
         compare("the same, ours as a lone job", slow, rate(ours, "cnn2", env=TUNING))
+        hogs = [subprocess.Popen([sys.executable, "-c", _HOG]) for _ in range(CORES)]
+        compare("the same, with every core busy too", slow, rate(ours, "cnn2", env=TUNING))
+        for hog in hogs:
+            hog.kill()
         for style in ("channels-last", "compiled"):
             compare(f"tuned, {style}", as_in_the_pipeline(plain, "cnn2", 150, None, style), fast)
         compare(

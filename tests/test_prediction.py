@@ -168,6 +168,7 @@ def test_damaged_models_are_refused(name, spoil, message, folder, tmp_path):
 
 
 def test_a_model_of_format_1_still_opens():
+    """It fuses a tiny model of every kind, trained on synthetic tones. Never remake it."""
     stored = ROOT / "tests/models/format1"
     answer = soundscene.load(stored).predict(scene("middle", seed=7), sr=16000)
     expected = json.loads((stored / "answer.json").read_text())

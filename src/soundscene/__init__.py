@@ -1,10 +1,15 @@
 """Say where a recording was made.
 
->>> soundscene.load("data/model").predict("walk.wav").label  # doctest: +SKIP
+>>> soundscene.load("data/model").predict("walk.wav").label
 'park'
 """
 
+from typing import TYPE_CHECKING
+
 from soundscene.errors import SoundsceneError
+
+if TYPE_CHECKING:
+    from soundscene.prediction.model import load
 
 __all__ = ["SoundsceneError", "load"]
 

@@ -121,9 +121,13 @@ def _unpack(path: Path, folder: Path) -> None:
         raise SoundsceneError(f"{path} is damaged ({error}). Remove it and run again.") from None
 
 
+def home(dataset: str) -> Path:
+    return environment.store() / "datasets" / dataset
+
+
 def provide(dataset: str, terms: str) -> Path:
     """The unpacked dataset. Its folder gets its name only when it is whole."""
-    shelf, folder = environment.store() / "archives", environment.store() / "datasets" / dataset
+    shelf, folder = environment.store() / "archives", home(dataset)
     unfinished = folder.with_suffix(".part")
     shelf.mkdir(parents=True, exist_ok=True)
     with FileLock(environment.store() / "locks" / dataset):

@@ -29,14 +29,14 @@ PUBLIC: dict[str, tuple[str, str, Callable[[Path], pd.DataFrame]]] = {
 }
 
 
-def provide(source: Source) -> Path:
-    """The dataset's folder, downloaded or generated first if it is not there."""
+def provide(source: Source, *, download: bool = True) -> Path:
+    """The dataset's folder, generated or downloaded first if it is not there."""
     if source.folder is not None:
         return folders.resolve(source.folder)
     if source.synthesis is not None:
         return demo.provide(source.synthesis, environment.store() / "datasets")
     terms, name, _ = PUBLIC[source.name]
-    return archives.provide(name, terms)
+    return archives.provide(name, terms) if download else archives.home(name)
 
 
 def list_clips(source: Source) -> pd.DataFrame:

@@ -56,8 +56,9 @@ def _mistakes(run: Path, table: pd.DataFrame, source: Source) -> list[dict[str, 
     for row in wrong.drop_duplicates("location").head(MISTAKES).to_dict("records"):
         frames = bank.clip(names.get_loc(row["file"]))[: round(EXCERPT_SECONDS * bank.frame_rate)]
         row["picture"] = _spectrogram(frames)
-        if not row["file"].lower().endswith(folders.LOG_MELS):
-            row["sound"] = _excerpt(catalog.provide(source) / row["file"])
+        path = catalog.provide(source, download=False) / row["file"]  # not gigabytes for an excerpt
+        if path.suffix.lower() != folders.LOG_MELS and path.exists():
+            row["sound"] = _excerpt(path)
         found.append(row)
     return found
 

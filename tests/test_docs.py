@@ -1,0 +1,75 @@
+"""The commands that the README and the tutorial give."""
+
+import re
+import shutil
+
+import numpy as np
+
+from projects import ROOT, record_scenes, save, scene, shell
+from soundscene.commands.init import SKELETON
+
+
+def commands(page):
+    return re.findall(r"```sh\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+def test_tutorial_from_a_wheel_with_the_checkout_gone(tmp_path, project):
+    for name in ("pyproject.toml", "README.md", "params.yaml"):
+        project.take(name)
+    install = "pip install -q --no-index --no-deps --no-build-isolation --target ../site ."
+    project.sh(install)
+    shutil.rmtree(project.root)
+    installed = {"PYTHONPATH": str(tmp_path / "site")}
+
+    record_scenes(tmp_path / "recordings", each=2)
+    (tmp_path / "recordings/low").rename(tmp_path / "recordings/park")
+    save(tmp_path / "walk.wav", np.concatenate([scene("low", 20), scene("high", 20)]))
+    shell("".join(commands("docs/tutorial.md")), tmp_path, **installed)
+    made = tmp_path / "my-scenes"
+    assert [line.split("\t")[2] for line in (made / "walk.txt").read_text().splitlines()] == [
+        "park",
+        "high",
+    ]
+    assert (made / "scenes.onnx").exists()
+    for name in SKELETON:
+        shell(
+            f"diff -r -x __pycache__ {name} {ROOT / name}" if name != "params.yaml" else "true",
+            made,
+        )
+    assert "Nothing was written" in shell(
+        "soundscene init my-scenes", tmp_path, fails=True, **installed
+    )
+
+    with open(tmp_path / "site/soundscene/prediction/packaging.py", "a") as file:
+        file.write("# an upgrade\n")
+    assert re.findall("Running stage '(.*)'", shell("dvc repro", made, **installed)) == [
+        "config",
+        "package",
+    ]
+
+
+def test_readme(project):
+    start, *rest = commands("README.md")
+    assert {"make repro", "make test"} <= {
+        line.partition("#")[0].strip() for line in start.splitlines()
+    }
+    shutil.move(project.root / "data/own", project.root / "data/aside")
+    project.set(dataset="demo", **{"datasets.demo.synthesis.locations": 4})
+    experiments, own = (block.replace("source .venv/bin/activate", "") for block in rest)
+    output = project.sh(experiments)
+    assert "demo (synthetic)" in output
+    assert "full.log_loss" in output
+
+    save(project.root / "walk.wav", scene("middle", 5))
+    assert "middle" in project.sh(own.replace("/path/to/recordings", "data/aside")).splitlines()[-1]
+
+
+def test_links_lead_somewhere():
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    links = [
+        (page, link)
+        for page in pages
+        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+    ]
+    assert links
+    assert [link for page, link in links if not (page.parent / link).exists()] == []
