@@ -1,4 +1,4 @@
-"""Write paper/dvc.yaml: the root pipeline's training chain for each cell, then the tables."""
+"""Write paper/dvc.yaml and paper/recipes.yaml from the root pipeline and its params.yaml."""
 
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,20 @@ PAPER = Path(__file__).parent
 RUN = "data/${edition}-${item}"
 
 
+def _as_yaml(content: dict[str, Any], sources: str) -> str:
+    text = yaml.safe_dump(content, sort_keys=False, default_flow_style=None, width=100)
+    return f"# Written by generate.py from {sources}.\n{text}"
+
+
+def recipes() -> str:
+    params = read_yaml(PAPER.parent / "params.yaml")
+    return _as_yaml(
+        {key: params[key] for key in ("datasets", "features", "models")}, "../params.yaml"
+    )
+
+
 def pipeline() -> str:
+    """The root pipeline's training chain for each cell, then the tables."""
     cells = list(read_yaml(PAPER / "cells.yaml")["cells"])
     chain: dict[str, Any] = {
         "config": {
@@ -40,12 +53,12 @@ def pipeline() -> str:
             "outs": [{f"{out}.{kind}": {"cache": False}} for kind in kinds],
             "metrics": [{f"{out}.json": {"cache": False}}],
         }
-    text = yaml.safe_dump({"stages": stages}, sort_keys=False, default_flow_style=None, width=100)
-    return f"# Written by generate.py from ../dvc.yaml, cells.yaml and tables.yaml.\n{text}"
+    return _as_yaml({"stages": stages}, "../dvc.yaml, cells.yaml and tables.yaml")
 
 
 if __name__ == "__main__":
     files.write_text(PAPER / "dvc.yaml", pipeline())
+    files.write_text(PAPER / "recipes.yaml", recipes())
     for name in read_yaml(PAPER / "tables.yaml"):
         # DVC warns of a missing metrics file at every `dvc metrics diff`.
         if not (PAPER / "real" / f"{name}.json").exists():

@@ -10,7 +10,8 @@ from soundscene.pipeline import cells, config, params
 
 with told_plainly():
     out, *cell = sys.argv[1:]
-    chosen = params.read(Path("params.yaml"), cells.overrides(Path("paper"), *cell) if cell else {})
-    if not cell:
-        config.refuse_ignored_recordings(chosen)
+    if cell:
+        chosen = cells.params(Path("paper"), *cell)
+    else:
+        config.refuse_ignored_recordings(chosen := params.read(Path("params.yaml")))
     config.write(chosen, Path("stages"), Path(out))

@@ -135,6 +135,51 @@ def test_damaged_audio(make, cause, tmp_path):
         extract(tmp_path / "a.wav")
 
 
+@pytest.mark.parametrize("name", ["a.mp3", "a.ogg"])
+def test_sound_past_the_stated_end_is_not_lost_silently(name, tmp_path):
+    parts = [save(tmp_path / name, SOUND).read_bytes() for _ in range(2)]
+    (tmp_path / name).write_bytes(b"".join(parts))
+    with pytest.raises(SoundsceneError, match="goes on past the end"):
+        extract(tmp_path / name)
+
+
+@pytest.mark.parametrize("noted", [0, 16000])
+def test_a_wav_whose_recorder_lost_power(noted, tmp_path):
+    header = save(tmp_path / "short.wav", SOUND[:noted]).read_bytes()[:44]
+    (path := save(tmp_path / "a.wav", SOUND)).write_bytes(header + path.read_bytes()[44:])
+    with pytest.raises(SoundsceneError, match="never closed"):
+        extract(path)
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.flac", "a.ogg", "a.mp3"])
+def test_tags_neither_spoil_a_file_nor_hide_damage(name, tmp_path):
+    with soundfile.SoundFile(path := tmp_path / f"truncated {name}", "w", 16000, 1) as file:
+        file.comment = file.title = "truncated; " * 180
+        file.write(SOUND)
+    assert extract(path)[1].seconds == 10
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
+    with pytest.raises(SoundsceneError, match="cut off|cannot be decoded"):
+        extract(path)
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("name", ["a.m4a", "a.mp3"])
+def test_a_reader_can_stop_early(name, tmp_path):
+    with reading.opened(
+        convert(save(tmp_path / "a.wav", np.tile(SOUND, 6)), tmp_path / name)
+    ) as sound:
+        assert len(next(reading.mono(sound))) == 65536
+
+
+def test_git_ignores_every_format(project):
+    names = [
+        f"recordings/a{case(suffix)}"
+        for suffix in folders.SUFFIXES
+        for case in (str.lower, str.upper)
+    ]
+    assert project.sh(f"git check-ignore {' '.join(names)}").split() == names
+
+
 def test_overlong_clip_is_refused_before_it_is_decoded():
     with pytest.raises(SoundsceneError, match="longer than 6 hours"):
         next(survey.Survey().listen(reading.Sound(8000, None, seconds=7 * 3600)))

@@ -84,6 +84,8 @@ def test_same_meaning_same_result(text, read):
         ("007", '"007', "row 3: .*quote"),
         ("label", "class", "no header names the columns file and label"),
         ("location", "Locations", "'locations' would be ignored"),
+        ("location", "speaker_id", "'speaker_id' would be ignored"),
+        ("fold", "subset", "'subset' would be ignored"),
         ("location", "label", "two columns are named label"),
     ],
 )
@@ -104,6 +106,13 @@ def test_limits(read, monkeypatch):
         read(CLEAN)
     with pytest.raises(SoundsceneError, match="over 2,000,000 rows"):
         read(CLEAN + "a,b\n" * 2_000_100)
+
+
+def test_files_of_an_unknown_format_are_named(project, capsys):
+    for path in project.root.glob("data/own/low/*"):
+        path.rename(path.with_suffix(".xyz"))
+    own.read(project.root / "data/own")
+    assert "not classes:\n  low" in capsys.readouterr().err
 
 
 def test_without_a_manifest_every_recording_needs_a_class_folder(read, tmp_path):

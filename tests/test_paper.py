@@ -15,9 +15,8 @@ TABLES = params.read_yaml(PAPER / "tables.yaml")
 CELLS = params.read_yaml(PAPER / "cells.yaml")["cells"]
 
 
-def settings(cell, **leaks):
-    overrides = leaks | cells.overrides(PAPER, "real", cell)
-    return config.stage_settings(params.read(ROOT / "params.yaml", overrides))
+def settings(cell):
+    return config.stage_settings(cells.params(PAPER, "real", cell))
 
 
 @pytest.fixture
@@ -31,25 +30,15 @@ def real_results(project):
     return {path.name: path.read_bytes() for path in (project.root / "paper/real").iterdir()}
 
 
-def test_the_generated_pipeline_is_current():
-    assert (
-        runpy.run_path(str(PAPER / "generate.py"))["pipeline"]() == (PAPER / "dvc.yaml").read_text()
-    )
+def test_the_generated_files_are_current():
+    generate = runpy.run_path(str(PAPER / "generate.py"))
+    assert generate["pipeline"]() == (PAPER / "dvc.yaml").read_text()
+    assert generate["recipes"]() == (PAPER / "recipes.yaml").read_text()
 
 
-def test_every_cell_is_used_and_valid_whatever_the_last_experiment_was():
+def test_every_cell_is_used_and_valid():
     assert {cell for table in TABLES.values() for cell in tables.cells(table)} == set(CELLS)
-    leaks = {
-        "dataset": "own",
-        "model": "svm",
-        "seq_len": 9,
-        "seeds": [7],
-        "folds": [1],
-        "max_epochs": 1,
-        "full_epochs": 1,
-    }
-    for cell in CELLS:
-        assert settings(cell, **leaks) == settings(cell)
+    assert all(settings(cell)["train_full"]["plan"]["max_epochs"] is None for cell in CELLS)
 
 
 def test_cells_have_the_papers_schedules():
@@ -86,8 +75,10 @@ def test_two_cells_share_their_cache_with_each_other_and_with_experiments(stand_
     assert len([stage for stage in ran if "download" in stage]) == 1
     assert "STAND-IN" in (stand_in.root / "paper/stand-in/table5.md").read_text()
     assert real_results(stand_in) == before
+    plan = stand_in.read("data/stand-in-cnn2-2013/config/train_full.json")["plan"]
+    assert plan["models"]["cnn2"]["network"]["kernels"] == [128, 256]  # params.yaml says [8, 8]
 
-    stand_in.set(**cells.overrides(PAPER, "stand-in", "gmm2013"), data="none")
+    stand_in.set(**cells.overrides(PAPER, "stand-in", "gmm2013"))
     assert stand_in.ran("dvc repro train_full") == {"config"}
 
 

@@ -54,6 +54,7 @@ def walk(tmp_path):
 def test_files_and_arrays_agree(model, tmp_path):
     from_file = model.predict(save(tmp_path / "a.wav", scene("high", seed=7), subtype="FLOAT"))
     assert from_file == model.predict(scene("high", seed=7), sr=16000)
+    assert from_file == model.predict(scene("high", seed=7).tolist(), sr=16000)
     assert from_file.label == "high"
     assert sum(from_file.probabilities.values()) == pytest.approx(1)
 

@@ -45,6 +45,12 @@ def test_validation_is_a_share_of_each_class(share, expected):
     assert clips.label[validation].value_counts().tolist() == [expected] * 3
 
 
+@pytest.mark.parametrize(("sizes", "held"), [([5, 5, 90], 10), ([90, 5, 5], 10), ([45, 55], 45)])
+def test_validation_does_not_swallow_a_lopsided_class(sizes, held):
+    groups = np.repeat(range(len(sizes)), sizes)
+    assert splits.hold_out(np.zeros(100), groups, 0.2).sum() == held
+
+
 def test_few_locations_give_fewer_folds():
     assert list(splits.make(dataset([2, 30]), "all", 0.2)) == ["fold1", "fold2", "final"]
 

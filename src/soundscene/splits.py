@@ -100,13 +100,18 @@ def hold_out(labels: np.ndarray, groups: np.ndarray, share: float) -> np.ndarray
     total = np.bincount(classes)
     held, chosen = np.zeros_like(total), []
     members = pd.Series(classes).groupby(groups).indices
-    for group in np.random.default_rng(0).permutation(len(members)):
-        present, counts = np.unique(classes[members[group]], return_counts=True)
-        before, wanted = held[present], share * total[present]
-        nearer = np.abs(before + counts - wanted).sum() < np.abs(before - wanted).sum()
-        if (nearer or not before.all()) and (before + counts < total[present]).all():
-            held[present] += counts
-            chosen.append(group)
+    shuffled = np.random.default_rng(0).permutation(len(members)).tolist()
+    # Take groups while that comes nearer the share; then give any class left out its smallest.
+    for fallback, order in enumerate([shuffled, sorted(shuffled, key=lambda g: len(members[g]))]):
+        for group in order:
+            present, counts = np.unique(classes[members[group]], return_counts=True)
+            before, wanted = held[present], share * total[present]
+            nearer = np.abs(before + counts - wanted).sum() < np.abs(before - wanted).sum()
+            if (not before.all() if fallback else nearer) and all(before + counts < total[present]):
+                held[present] += counts
+                chosen.append(group)
+        if held.all():
+            break
     return np.isin(groups, chosen)
 
 

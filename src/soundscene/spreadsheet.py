@@ -1,8 +1,10 @@
 """CSV files in which text stays text, for pandas and for a spreadsheet."""
 
+import csv
 import re
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from soundscene import files
 
@@ -18,10 +20,16 @@ def guarded(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
+def quoting(texts: Iterable[Any]) -> Literal[0, 1]:
+    """With lines that end in a line feed, csv would leave a carriage return unquoted."""
+    return csv.QUOTE_ALL if any("\r" in str(text) for text in texts) else csv.QUOTE_MINIMAL
+
+
 def write(path: Path, table: "pd.DataFrame") -> None:
     text = table.select_dtypes(["object", "string"])
     table = table.assign(**{name: column.map(guarded) for name, column in text.items()})
-    files.write_text(path, table.to_csv(index=False, lineterminator="\n", float_format="%.7g"))
+    options = {"lineterminator": "\n", "quoting": quoting(text.to_numpy().flat)}
+    files.write_text(path, table.to_csv(index=False, float_format="%.7g", **options))
 
 
 def read(path: Path, numbers: str | None = None) -> "pd.DataFrame":

@@ -2,26 +2,27 @@
 
 import contextlib
 import os
-import re
 import shutil
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, BinaryIO, NamedTuple
 
 import numpy as np
 import soundfile
 import soxr
 
+from soundscene.audio import containers
 from soundscene.datasets.folders import FFMPEG
 from soundscene.errors import SoundsceneError
 
 RATES = range(2_000, 768_001)
 _BLOCK = 1 << 16
+_UNKNOWN = 2**48  # libsndfile gives a vast number of frames where it cannot tell
 # Only real containers: ffmpeg would also follow a playlist that is named like one.
-_CONTAINERS = "mov,aac,amr,ogg,matroska,asf,caf,mp3,wav,flac"
+_CONTAINERS = "mov,aac,amr,ogg,matroska,asf,caf,mp3,wav,flac,wv,ape"
 
 
 class Sound(NamedTuple):
@@ -35,46 +36,56 @@ class _Stream(soundfile.SoundFile):
         return False  # or soundfile seeks after each read, which makes MP3 click
 
 
-def _blocks(file: soundfile.SoundFile) -> Iterator[np.ndarray]:
-    while len(block := file.read(_BLOCK, "float32", always_2d=True)):
-        yield block
-
-
-def _checked_to_the_end(file: soundfile.SoundFile) -> Iterator[np.ndarray]:
-    """libsndfile reads what there is of a cut-off file, and only notes the loss in its log."""
+def _blocks(file: _Stream, at_the_end: Callable[[], None]) -> Iterator[np.ndarray]:
     count = 0
-    for block in _blocks(file):
+    while len(block := file.read(_BLOCK, "float32", always_2d=True)):
         count += len(block)
         yield block
-    log = file.extra_info
-    sizes = re.findall(r"(?:data|riff|SSND|Data Size) *: (\d+) \(should be (\d+)\)", log)
-    # A program that writes to a pipe cannot know the size, and claims about 2 or 4 GB.
-    promised = [(int(said), int(real)) for said, real in sizes if not 0 < -int(said) % 2**31 < 9000]
-    if (
-        any(said > real + 1 for said, real in promised)
-        or count < file.frames < 2**62
-        or re.search("lacks an end-of-stream|without an End-Of-Stream|truncated|not match", log)
-    ):
+    at_the_end()
+    if count < file.frames < _UNKNOWN:
         raise SoundsceneError(f"it is cut off after {count / file.samplerate:.1f} s")
 
 
-def _piped(path: Path) -> int:
-    """A pipe that carries an MP3 file's sound.
+def _decoder(source: IO[bytes]) -> _Stream:
+    return _Stream(os.dup(source.fileno()))  # libsndfile closes even what it cannot open
+
+
+def _piped(source: BinaryIO) -> BinaryIO:
+    """A pipe that carries an MP3 file's sound, and closes the file when done.
 
     Given the file itself, libsndfile guesses the length of an MP3 that does not state it, and
     stops there, which can lose most of a recording.
     """
-    source, (outlet, inlet) = path.open("rb"), os.pipe()
-    while (tag := source.read(10)).startswith(b"ID3"):  # a large one is too much for a pipe
-        source.seek(sum(byte << 7 * n for n, byte in enumerate(tag[:5:-1])), os.SEEK_CUR)
-    source.seek(-len(tag), os.SEEK_CUR)
+    outlet, inlet = os.pipe()
 
     def feed() -> None:
         with contextlib.suppress(BrokenPipeError), source, open(inlet, "wb") as pipe:
+            while (start := source.read(10)).startswith(b"ID3"):  # a large tag defeats it too
+                source.seek(containers.id3_size(start) - 10, os.SEEK_CUR)
+            pipe.write(start)
             shutil.copyfileobj(source, pipe)
 
     threading.Thread(target=feed, daemon=True).start()
-    return outlet
+    return open(outlet, "rb")
+
+
+@contextlib.contextmanager
+def _through_sndfile(path: Path) -> Iterator[Sound]:
+    with contextlib.ExitStack() as stack:
+        source: BinaryIO = stack.enter_context(path.open("rb"))
+        file = stack.enter_context(_decoder(source))
+        if file.format == "MP3":
+            source = stack.enter_context(_piped(path.open("rb")))
+            file = stack.enter_context(_decoder(source))
+        with path.open("rb") as whole:
+            containers.refuse_partial(whole, file.frames)
+
+        def at_the_end() -> None:
+            if file.format in ("MP3", "OGG"):  # of several joined, only the first is decoded
+                containers.refuse_leftover(source)
+
+        seconds = file.frames / file.samplerate if file.frames < _UNKNOWN else None
+        yield Sound(file.samplerate, _blocks(file, at_the_end), seconds)
 
 
 @contextlib.contextmanager
@@ -87,15 +98,22 @@ def _through_ffmpeg(path: Path) -> Iterator[Sound]:
         tempfile.TemporaryFile() as log,
         subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, bufsize=0) as ffmpeg,
     ):
+
+        def at_the_end() -> None:
+            if ffmpeg.wait() or log.tell():
+                log.seek(0)
+                cause = log.readline().decode(errors="replace").rpartition("] ")[2].strip()
+                raise SoundsceneError(f"ffmpeg cannot decode it ({cause})")
+
         assert ffmpeg.stdout is not None
-        # libsndfile closes what it cannot open, so it gets a descriptor of its own.
-        pipe = os.dup(ffmpeg.stdout.fileno())
-        with contextlib.suppress(soundfile.LibsndfileError), _Stream(pipe) as file:
-            yield Sound(file.samplerate, _blocks(file), None)
-        if ffmpeg.wait() or log.tell():
-            log.seek(0)
-            cause = log.readline().decode(errors="replace").rpartition("] ")[2].strip()
-            raise SoundsceneError(f"ffmpeg cannot decode it ({cause})")
+        try:
+            file = _decoder(ffmpeg.stdout)
+        except soundfile.LibsndfileError:
+            ffmpeg.stdout.close()
+            at_the_end()
+            raise
+        with file:
+            yield Sound(file.samplerate, _blocks(file, at_the_end), None)
 
 
 @contextlib.contextmanager
@@ -104,16 +122,10 @@ def opened(path: Path) -> Iterator[Sound]:
     try:
         if not path.stat().st_size:
             raise SoundsceneError("it is empty")
-        if path.suffix.lower() in FFMPEG:
-            with _through_ffmpeg(path) as sound:
-                yield sound
-        else:
-            if (file := _Stream(path)).format == "MP3":
-                file.close()
-                file = _Stream(_piped(path))
-            with file:
-                seconds = file.frames / file.samplerate if file.frames < 2**62 else None
-                yield Sound(file.samplerate, _checked_to_the_end(file), seconds)
+        with (_through_ffmpeg if path.suffix.lower() in FFMPEG else _through_sndfile)(
+            path
+        ) as sound:
+            yield sound
     except soundfile.LibsndfileError as error:
         raise SoundsceneError(f"it cannot be decoded ({error.error_string.rstrip('.')})") from None
     except (FileNotFoundError, PermissionError) as error:

@@ -69,10 +69,12 @@ def verdict(first: pd.DataFrame, second: pd.DataFrame, names: tuple[str, str]) -
 
 def run(rev_a: str, rev_b: str) -> None:
     (first, data), (second, _) = _tested(rev_a), _tested(rev_b)
-    lines = []
+    lines: list[str] = []
     for final, title in ((False, "the folds"), (True, "the evaluation set")):
         a, b = (table[(table.fold == "final") == final] for table in (first, second))
-        if len(a) or len(b):
+        if final and lines and a.empty != b.empty:
+            lines.append("Only one of them was tested on the evaluation set.")
+        elif len(a) or len(b):
             lines += [f"Accuracy in % on {title} of {data}", *verdict(a, b, (rev_a, rev_b))]
     if not lines:
         raise SoundsceneError("Neither run tested any clips.")

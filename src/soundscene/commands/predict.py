@@ -72,7 +72,8 @@ def _write(rows: list[Row], columns: list[str], format: str) -> None:
         print(json.dumps(rows, indent=2))
     elif format == "csv":
         cells = ([spreadsheet.guarded(row[name]) for name in columns] for row in rows)
-        csv.writer(sys.stdout, lineterminator="\n").writerows([columns, *cells])
+        quoting = spreadsheet.quoting(row["file"] for row in rows)
+        csv.writer(sys.stdout, lineterminator="\n", quoting=quoting).writerows([columns, *cells])
     elif format == "audacity":
         for row in rows:
             print(f"{row['start']:.6f}\t{row['end']:.6f}\t{_printable(row['label'])}")

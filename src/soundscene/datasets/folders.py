@@ -14,9 +14,18 @@ MOST_CLIPS = 2_000_000
 SNDFILE = {".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".ogg", ".oga", ".mp3"}
 SNDFILE |= {".aif", ".aiff", ".aifc", ".au"}
 FFMPEG = {".m4a", ".mp4", ".aac", ".3gp", ".3ga", ".amr", ".opus", ".webm", ".wma", ".mov", ".caf"}
+FFMPEG |= {".m4b", ".mkv", ".mka", ".mp2", ".wv", ".ape"}
 LOG_MELS = ".npy"
-_SUFFIXES = (*SNDFILE, *FFMPEG, LOG_MELS)
-_CLUTTER = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
+SUFFIXES = (*SNDFILE, *FFMPEG, LOG_MELS)
+_CLUTTER = (
+    ".",
+    "Thumbs.db",
+    "desktop.ini",
+    "__MACOSX",
+    "@eaDir",
+    "$RECYCLE.BIN",
+    "System Volume Information",
+)
 
 
 def resolve(typed: str) -> Path:
@@ -24,8 +33,8 @@ def resolve(typed: str) -> Path:
     return environment.project() / Path(typed).expanduser()
 
 
-def recordings(folder: Path) -> list[str]:
-    """Relative paths of the recordings at any depth, sorted, without the system's clutter."""
+def recordings(folder: Path, others: list[str] | None = None) -> list[str]:
+    """Relative paths of the recordings at any depth, sorted. Other files go to ``others``."""
 
     def refuse(error: OSError) -> None:
         raise error
@@ -38,11 +47,11 @@ def recordings(folder: Path) -> list[str]:
         seen.add(real)
         children[:] = sorted(name for name in children if not name.startswith(_CLUTTER))
         inside = "".join(f"{part}/" for part in Path(parent).relative_to(folder).parts)
-        found += [
-            inside + name
-            for name in names
-            if name.lower().endswith(_SUFFIXES) and not name.startswith(_CLUTTER)
-        ]
+        for name in (name for name in names if not name.startswith(_CLUTTER)):
+            if name.lower().endswith(SUFFIXES):
+                found.append(inside + name)
+            elif others is not None:
+                others.append(inside + name)
         if len(found) > MOST_CLIPS:
             raise SoundsceneError(f"{folder} holds over {MOST_CLIPS:,} recordings, the limit.")
     if garbled := [ascii(name) for name in found if name != name.encode(errors="replace").decode()]:

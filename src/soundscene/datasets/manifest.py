@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from soundscene.datasets.folders import MOST_CLIPS
 from soundscene.errors import SoundsceneError, listing, suggest
+from soundscene.progress import say
 
 COLUMNS = ("file", "label", "location", "fold")
 MOST_BYTES = 500 * 2**20
@@ -17,8 +18,8 @@ _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
 _HEADER_WITHIN = 50  # rows of titles and notes above the header
 # Ignoring one of these as an unknown column would silently let a location leak across folds.
 _LOOKALIKES = {
-    "location": r"locat\w*|loc|loaction|lcoation|site|place|speaker|(location|site)[ _-]?(id|name)",
-    "fold": r"folds?[ _-]?(id|no|number)?|flod|split",
+    "location": r"locat\w*|loc|loaction|lcoation|(site|place|speaker)(s|id)?",
+    "fold": r"folds?|flod|split|set|subset|partition",
 }
 
 
@@ -55,9 +56,12 @@ def _check_header(names: list[str]) -> None:
     for column in COLUMNS:
         if names.count(column) > 1:
             raise ValueError(f"two columns are named {column}")
+    if ignored := [name for name in names if name and name not in COLUMNS]:
+        say(f"The manifest's other columns are ignored: {', '.join(ignored)}.")
     for column, pattern in _LOOKALIKES.items():
         for name in names:
-            if column not in names and re.fullmatch(pattern, name):
+            words = [] if name.startswith("note_") else re.findall("[a-z]+", name)
+            if column not in names and any(re.fullmatch(pattern, word) for word in words):
                 raise ValueError(
                     f"the column {name!r} would be ignored. Name it {column} to use it, "
                     f"or {'note_' + name!r} to ignore it"

@@ -15,16 +15,20 @@ from soundscene.progress import say
 MOST_CLASSES = 1000
 
 
-def _from_subfolders(folder: Path, found: list[str]) -> pd.DataFrame:
+def _from_subfolders(folder: Path, found: list[str], others: list[str]) -> pd.DataFrame:
     if loose := [name for name in found if "/" not in name]:
         raise SoundsceneError(
             f"These recordings in {folder} have no class. Move each into a subfolder named after "
             f"its class, or list all in a {folders.MANIFEST}:{listing(loose)}"
         )
-    if unread := [p.name for p in folder.iterdir() if p.name.lower().startswith("manifest")]:
+    if unread := [name for name in others if name.lower().startswith("manifest")]:
         raise SoundsceneError(
             f"{folder / unread[0]} would be ignored. Save it as {folders.MANIFEST}, or remove it."
         )
+    if unused := sorted(name for name in others if "/" in name):
+        say(f"{len(unused)} file(s) are not recordings of a known format:{listing(unused, 3)}")
+    if lost := {n.partition("/")[0] for n in unused} - {n.partition("/")[0] for n in found}:
+        say(f"These folders hold no recording, so they are not classes:{listing(sorted(lost))}")
     labels = [manifest.tidy(name.partition("/")[0]) for name in found]
     where = [f"folder {name.partition('/')[0]}" for name in found]
     return pd.DataFrame({"file": found, "label": labels, "location": "", "fold": "", "at": where})
@@ -73,10 +77,11 @@ def _refuse_two_spellings(clips: pd.DataFrame, column: str) -> None:
 
 def read(folder: Path) -> pd.DataFrame:
     """The folder's clips, sorted by file. Without folds, ``final`` is the only split given."""
-    if not folder.is_dir() or not (found := folders.recordings(folder)):
-        raise SoundsceneError(f"There are no recordings in {folder}.")
+    others: list[str] = []
+    if not folder.is_dir() or not (found := folders.recordings(folder, others)):
+        raise SoundsceneError(f"There are no recordings of a known format in {folder}.")
     path = folders.manifest(folder)
-    clips = _from_manifest(path, found) if path else _from_subfolders(folder, found)
+    clips = _from_manifest(path, found) if path else _from_subfolders(folder, found, others)
     _refuse_two_spellings(clips, "label")
     _refuse_two_spellings(clips, "location")
     if not 2 <= (classes := clips.label.nunique()) <= MOST_CLASSES:

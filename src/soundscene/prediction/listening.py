@@ -49,6 +49,7 @@ def hearing(
     source: Input, sr: float | None, model: Description, filterbanks: dict[str, np.ndarray]
 ) -> Iterator[Heard]:
     """Open ``source``. A refusal, also one while it is read, names the file."""
+    source = source if isinstance(source, str | os.PathLike) else np.asarray(source)
     is_array = isinstance(source, np.ndarray)
     try:
         with contextlib.ExitStack() as stack:

@@ -1,0 +1,58 @@
+"""Telling a whole file from a cut-off one. libsndfile reads what there is, and does not say."""
+
+import os
+import struct
+from typing import BinaryIO
+
+from soundscene.errors import SoundsceneError
+
+#: For each kind of header: the fields that add up to the file's size, and what they leave out.
+_SIZES = {
+    b"RIFF": ("<4xI", 8),
+    b"RIFX": (">4xI", 8),
+    b"FORM": (">4xI", 8),
+    b"RF64": ("<20xQ", 8),
+    b"riff": ("<16xQ", 0),
+    b".snd": (">4xII", 0),
+}
+_SLOPPY = 64  # bytes by which writers miscount
+_LONGEST_OGG_PAGE = 65_307
+
+
+def refuse_leftover(rest: BinaryIO) -> None:
+    """Whatever follows the sound may be a tag or padding, but not more sound."""
+    following = rest.read(1 << 20)
+    if following.startswith(b"ID3"):
+        following = following[id3_size(following) :]
+    if b"APETAGEX" not in following[:4096] and len(following.strip(b"\0")) > 4096:
+        raise SoundsceneError(
+            "it goes on past the end that its header gives. Was it joined, or never closed?"
+        )
+
+
+def id3_size(header: bytes) -> int:
+    """The length of the ID3 tag that starts with these ten bytes or more."""
+    return 10 + sum(byte << 7 * place for place, byte in enumerate(header[9:5:-1]))
+
+
+def refuse_partial(file: BinaryIO, frames: int) -> None:
+    """Compare a file with what its container says. libsndfile has found ``frames`` in it."""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    header = file.read(28).ljust(28, b"\0")
+    if header.startswith(b"OggS"):
+        file.seek(max(0, size - _LONGEST_OGG_PAGE))
+        page = file.read().rpartition(b"OggS\0")[2]  # flags, 20 more bytes, then segment sizes
+        count = page[21] if len(page) > 21 else 0
+        if len(page) < 22 + count + sum(page[22 : 22 + count]) or not page[0] & 4:
+            raise SoundsceneError("it is cut off: its last page is missing")
+    elif header[:4] in _SIZES:
+        layout, uncounted = _SIZES[header[:4]]
+        stated = sum(struct.unpack_from(layout, header)) + uncounted
+        if stated > 2**30 and (stated + 9000) % 2**31 < 18000:
+            return  # a program that writes to a pipe cannot know the size, and claims 2 or 4 GB
+        if stated > size + _SLOPPY:
+            raise SoundsceneError(f"it is cut off: {size:,} of its {stated:,} bytes are there")
+        if stated >= frames:  # or else libsndfile has seen through the header already
+            file.seek(stated)
+            refuse_leftover(file)
