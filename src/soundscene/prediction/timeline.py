@@ -111,7 +111,7 @@ def follow(heard: Heard, model: Description, scorer: Scorer, smooth: float) -> T
     if chunks:
         probabilities, times = np.concatenate(chunks), np.flatnonzero(sounding)
         after_silence = np.diff(times, prepend=0) > 1
-        states[times] = best_path(probabilities, np.where(after_silence, 0, 2 * smooth))
+        states[times] = best_path(probabilities, np.where(after_silence, 0, smooth))
         chances[times] = probabilities[np.arange(len(times)), states[times]]
 
     edges = [0, *(np.flatnonzero(np.diff(states)) + 1).tolist(), len(states)]
