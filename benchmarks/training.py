@@ -15,7 +15,7 @@ from harness import CORES, PARAMS, rate, row
 from torch import nn
 
 from soundscene.features.bank import Bank
-from soundscene.models import mlp, valenti
+from soundscene.models import layers, mlp, valenti
 from soundscene.models.classifier import Classifier
 from soundscene.models.fast.dense import Product
 from soundscene.models.settings import Blueprint
@@ -81,7 +81,8 @@ def _stock(
     if name == "cnn2":
         network, inputs = plain_cnn2(frames, kernels), torch.randn(batch, 1, 60, frames)
     else:
-        mlp.fast_layers_win = valenti.fast_layers_win = lambda module, inputs: False
+        for module in (layers, mlp, valenti):
+            module.fast_layers_win = lambda layer, inputs: False
         model = classifier(name, frames)
         network, inputs = (
             model.network,

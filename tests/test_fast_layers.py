@@ -12,6 +12,7 @@ from torch import nn
 
 from soundscene.models import fast, settings
 from soundscene.models.fast.dense import Product
+from soundscene.models.layers import Dropout
 from soundscene.models.valenti import Cnn1, Cnn2
 
 
@@ -105,6 +106,14 @@ def test_dense_product(rows, inputs, outputs):
         result.square().sum().backward()
     for a, b in zip(ours, theirs, strict=True):
         assert_close(a.grad, b.grad, "gradient")
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5])
+def test_dropout_drops_its_share_and_keeps_the_mean(share):
+    kept = Dropout(share)(torch.ones(999, 401))
+    assert kept.unique().tolist() == pytest.approx([0, 1 / (1 - share)])
+    assert kept.mean().item() == pytest.approx(1, abs=0.005)
+    assert abs(torch.corrcoef(torch.stack([kept.flatten()[1:], kept.flatten()[:-1]]))[0, 1]) < 0.01
 
 
 def test_sliding_equals_stacking():

@@ -4,19 +4,9 @@ import torch
 from torch import nn
 
 from soundscene.models import settings
-from soundscene.models.network import Network, fast_layers_win, glorot
+from soundscene.models.layers import WIDE, Dropout, Linear, fast_layers_win
+from soundscene.models.network import Network, glorot
 from soundscene.models.valenti import KERAS_EPSILON
-
-_WIDE = 256  # units from which the fast layers win
-
-
-class Linear(nn.Linear):
-    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        if self.out_features >= _WIDE and fast_layers_win(self, inputs):
-            from soundscene.models import fast
-
-            return fast.linear(inputs, self)
-        return super().forward(inputs)
 
 
 class Mlp(Network):
@@ -28,7 +18,7 @@ class Mlp(Network):
             if sizes.batch_norm:
                 self.layers.append(nn.BatchNorm1d(units, KERAS_EPSILON))
             self.layers.append(nn.LeakyReLU(sizes.slope, inplace=True))
-            self.layers.append(nn.Dropout(sizes.dropout))
+            self.layers.append(Dropout(sizes.dropout))
             inputs = units
         self.layers.append(nn.Linear(inputs, classes))
         glorot(self)
@@ -43,9 +33,8 @@ class Mlp(Network):
         """Where a sequence starts at nearly every frame, the first layer is a convolution."""
         first, *rest = self.layers
         assert isinstance(first, nn.Linear)
-        if first.out_features < _WIDE or not fast_layers_win(self, frames):
-            return super().at(frames, index)
-        if 2 * len(index) < len(frames):
+        dense = 2 * len(index) >= len(frames)
+        if not (dense and first.out_features >= WIDE and fast_layers_win(self, frames)):
             return super().at(frames, index)
         from soundscene.models import fast
 

@@ -59,13 +59,3 @@ def glorot(module: nn.Module) -> None:
             nn.init.xavier_uniform_(layer.weight)
             if layer.bias is not None:
                 nn.init.zeros_(layer.bias)
-
-
-def fast_layers_win(module: nn.Module, inputs: torch.Tensor) -> bool:
-    """They are for float32 on a CPU, and not worth loading just to score a clip or two."""
-    return (
-        not torch.compiler.is_compiling()
-        and (inputs.device.type, inputs.dtype) == ("cpu", torch.float32)
-        and not inputs.requires_grad
-        and (module.training or inputs.numel() >= 200_000)
-    )

@@ -5,7 +5,8 @@ from torch import nn
 from torch.nn import functional
 
 from soundscene.models import settings
-from soundscene.models.network import Network, fast_layers_win, glorot
+from soundscene.models.layers import fast_layers_win
+from soundscene.models.network import Network, glorot
 
 KERAS_EPSILON = 1e-6
 
@@ -28,7 +29,7 @@ class Cnn2(Network):
 
     def forward(self, sequences: torch.Tensor) -> torch.Tensor:
         images = sequences.mT  # 60 x 150 for three seconds
-        if fast_layers_win(self, images):
+        if fast_layers_win(self, images) and not images.requires_grad:
             from soundscene.models import fast
 
             maps = fast.first_block(images, self.conv1, self.norm1, self.pool)

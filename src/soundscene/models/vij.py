@@ -4,7 +4,7 @@ import torch
 from torch import nn
 
 from soundscene.models import settings
-from soundscene.models.mlp import Linear
+from soundscene.models.layers import Dropout, Linear
 from soundscene.models.network import Network, glorot
 
 
@@ -18,7 +18,7 @@ class Recurrent(Network):
         self.head = nn.Sequential(
             Linear(sizes.units, sizes.dense),
             nn.ReLU(),
-            nn.Dropout(sizes.dropout),
+            Dropout(sizes.dropout),
             nn.Linear(sizes.dense, classes),
         )
         glorot(self.head)
@@ -52,7 +52,7 @@ class FlatCnn(Network):
             channels = kernels
             frames, bands = frames - sizes.kernel_size + 1, bands - sizes.kernel_size + 1
             self._convolving += conv.weight.numel() * frames * bands
-        self.dropout = nn.Dropout(sizes.dropout)
+        self.dropout = Dropout(sizes.dropout)
         self.output = nn.Linear(channels * frames * bands, classes)  # 32 x 6 x 36
         glorot(self)
 
