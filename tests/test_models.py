@@ -11,7 +11,7 @@ from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
 from projects import ROOT
-from soundscene.models import texture
+from soundscene.models import discriminant
 from soundscene.models.classifier import Classifier
 from soundscene.models.network import balanced_sample
 from soundscene.models.settings import Blueprint
@@ -135,8 +135,8 @@ def test_svm_agrees_with_scikit_learn():
 
 def test_discriminant_agrees_with_scikit_learn():
     points, labels = blobs(1, 5)
-    halves = [texture._Moments(points[n::2, 0], torch.tensor(labels[n::2]), 3) for n in (0, 1)]
-    weights, biases = texture._discriminant(halves, 0)
+    halves = [discriminant.moments(points[n::2, 0], torch.tensor(labels[n::2]), 3) for n in (0, 1)]
+    weights, biases = discriminant.solve(halves, 0)
     expected = LinearDiscriminantAnalysis(solver="lsqr").fit(points[:, 0], labels)
     chances = (points[:, 0] @ weights + biases).softmax(1)
     np.testing.assert_allclose(chances, expected.predict_proba(points[:, 0]), atol=1e-4)

@@ -11,7 +11,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from soundscene.models import calibration, settings
+from soundscene.models import discriminant, settings
 from soundscene.models.network import Fitted, Reader, balanced_sample, in_batches
 
 _QUANTILES = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98)
@@ -19,7 +19,6 @@ _LAGS = (1, 2, 4, 8, 16, 32)  # frames
 _RATES = 10  # bands of modulation
 _RIPPLES = (0, 1, 3, 6, 12, 24)  # where the groups of cepstral coefficients start
 _PATCHES = 20_000  # that k-means sees
-_INNER_FOLDS = 4
 
 
 def _log(values: torch.Tensor) -> torch.Tensor:
@@ -104,29 +103,6 @@ def _patterns(patches: torch.Tensor, count: int) -> torch.Tensor:
     return centres @ whitening.T
 
 
-class _Moments:
-    """What a linear discriminant needs to know of some points."""
-
-    def __init__(self, points: torch.Tensor, labels: torch.Tensor, classes: int) -> None:
-        self.counts = labels.bincount(minlength=classes)[:, None].double()
-        self.sums = torch.zeros(classes, points.shape[1]).index_add(0, labels, points).double()
-        self.products = (points.T @ points).double()
-
-
-def _discriminant(parts: list[_Moments], shrinkage: float) -> tuple[torch.Tensor, torch.Tensor]:
-    """Weights and biases, with all classes equally likely beforehand."""
-    counts, sums, products = (
-        torch.stack([getattr(part, name) for part in parts]).sum(0)
-        for name in ("counts", "sums", "products")
-    )
-    means = sums / counts.clamp(min=1)
-    within = (products - sums.T @ means) / counts.sum()
-    within.diagonal().add_(shrinkage)
-    weights = torch.cholesky_solve(means.T, torch.linalg.cholesky(within))
-    biases = torch.where(counts[:, 0] > 0, -(means.T * weights).sum(0) / 2, -1e6)
-    return weights.float(), biases.float()
-
-
 class Texture(Fitted):
     filters: torch.Tensor  # pattern, 1, frame, band
     centre: torch.Tensor
@@ -159,41 +135,16 @@ class Texture(Fitted):
         sample = read(rows[balanced_sample(labels[rows], 1000, seed)])
         windows = sample.unfold(1, self.patch[0], 1).unfold(2, self.patch[1], 1)
         patches = windows[tuple(torch.randint(size, (_PATCHES,)) for size in windows.shape[:3])]
-        self.keep(
-            filters=_patterns(patches.flatten(1), self.sizes.patterns).view(-1, 1, *self.patch)
-        )
+        filters = _patterns(patches.flatten(1), self.sizes.patterns)
+        self.keep(filters=filters.view(-1, 1, *self.patch))
 
         points = torch.cat([self.describe(read(part)) for part in in_batches(rows)])
         self.keep(centre=points.mean(0), scale=points.std(0) + 0.01)
         points.sub_(self.centre).div_(self.scale)
-
-        # The fewer the sequences, the less their covariance can be trusted.
-        shrinkage = self.sizes.shrinkage * max(points.shape[1] / len(points), 0.25)
-
-        # Its scores are far too sure. Locations held out of the training clips say by how much.
-        order = np.lexsort((places[rows], labels[rows]))
-        turns = np.cumsum(np.diff(places[rows][order], prepend=-1) != 0) % _INNER_FOLDS
-        turn_of = dict(zip(places[rows][order], turns, strict=True))
-        folds, targets = (
-            torch.tensor([turn_of[p] for p in places[rows]]),
-            torch.tensor(labels[rows]),
+        weights, biases = discriminant.fit(
+            points, labels[rows], places[rows], self.classes, self.sizes.shrinkage
         )
-        held = [folds == fold for fold in folds.unique()]
-        parts = [_Moments(points[mask], targets[mask], self.classes) for mask in held]
-        scores = torch.full((len(rows), self.classes), -1e6)
-        for mask, part in zip(held, parts, strict=True):
-            if others := [other for other in parts if other is not part]:
-                weights, biases = _discriminant(others, shrinkage)
-                scores[mask] = points[mask] @ weights + biases
-        fair = (scores[:, targets.unique()] > -5e5).all(1)  # every class was there to learn
-        present, answers = targets.unique(return_inverse=True)
-        factor = 1 / np.sqrt(points.shape[1])
-        if fair.any():
-            factor = calibration.sharpness(
-                scores[fair][:, present].double().numpy(), answers[fair].numpy()
-            )
-        weights, biases = _discriminant(parts, shrinkage)
-        self.keep(weights=weights * factor, biases=biases * factor)
+        self.keep(weights=weights, biases=biases)
 
     def multiply_adds(self, frames: int) -> int:
         matching = self.filters.numel() * self.positions * ((frames - self.patch[0]) // 2 + 1)
