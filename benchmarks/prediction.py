@@ -3,6 +3,7 @@
 python benchmarks/prediction.py MODEL     (a `modern` model, trained on audio)
 """
 
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -37,7 +38,10 @@ with tempfile.TemporaryDirectory() as top:
     for number in range(1000):
         soundfile.write(clips / f"{number}.wav", noise(10), 44100)
     row("one clip", *timed([*predict, clips / "0.wav"]), "")
-    theirs, ours = timed([sys.executable, "-c", PLAIN_LOOP, model, clips]), timed([*predict, clips])
+    # Without this setting the loop is far slower, as numpy's threads and torch's fight.
+    tuned = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    theirs = timed([sys.executable, "-c", PLAIN_LOOP, model, clips], env=tuned)
+    ours = timed([*predict, clips])
     row("1,000 clips of 10 s, librosa and PyTorch loop", *theirs, "")
     row("1,000 clips of 10 s", *ours, f"{theirs[0] / ours[0]:.1f} times as fast")
     for minutes in (10, 60, 600):

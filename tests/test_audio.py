@@ -50,6 +50,20 @@ def test_lossless_containers_give_the_same_answer(name, format, subtype, channel
     assert seen_other == seen
 
 
+@pytest.mark.parametrize("format", ["WAV", "WAVEX", "RF64"])
+@pytest.mark.parametrize("channels", [1, 2, 3])
+def test_24_bits_agree_with_libsndfile(format, channels, tmp_path):
+    with soundfile.SoundFile(
+        path := tmp_path / "a.wav", "w", 8000, channels, "PCM_24", format=format
+    ) as file:
+        file.title = "a chunk before the samples"
+        file.write(np.random.default_rng(0).uniform(-1, 1, (70_001, channels)))
+        file.comment = "and one after them"
+    with reading.opened(path) as sound:
+        ours = np.concatenate(list(sound.blocks))
+    np.testing.assert_array_equal(ours, soundfile.read(path, dtype="float32", always_2d=True)[0])
+
+
 @pytest.mark.parametrize("rate", [8000, 22050, 48000, 192000])
 def test_any_rate_puts_a_tone_in_the_same_band(rate, tmp_path):
     frames, seen = extract(save(tmp_path / "a.wav", scene("middle", rate=rate), rate))
