@@ -25,6 +25,7 @@ _OPTIMIZERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
     "adamw": functools.partial(torch.optim.AdamW, fused=True),
     "rmsprop": functools.partial(torch.optim.RMSprop, alpha=0.9),
 }
+_TICK = 50  # batches
 _WARM_UP = 0.15  # of a cycle
 _DIVERGED = 1e4  # a mean loss; guessing scores below 7
 
@@ -73,8 +74,11 @@ class Trainer:
         self.optimizer.step()
         return loss.detach()
 
-    def epoch(self, number: int, epochs: int) -> float:
-        """One pass. Its chance depends on the seed and ``number`` alone, so it can be resumed."""
+    def epoch(self, number: int, epochs: int, tick: Callable[[float], None] | None = None) -> float:
+        """One pass. Its chance depends on the seed and ``number`` alone, so it can be resumed.
+
+        During a long one, ``tick`` is told how many epochs are done.
+        """
         rng = np.random.default_rng([self.seed, number])
         torch.manual_seed(int(rng.integers(2**62)))
         if self.training.time_shift:
@@ -85,6 +89,8 @@ class Trainer:
         total = torch.zeros((), device=order.device)
         for count, numbers in enumerate(batches, (number - 1) * len(batches) + 1):
             total += self.step(numbers, count, epochs * len(batches))
+            if tick and count % _TICK == 0 and len(batches) > _TICK:
+                tick(count / len(batches))
         if not (loss := total.item() / len(batches)) < _DIVERGED:
             raise SoundsceneError(
                 f"The loss diverged in epoch {number}: it is {loss:.3g}. Lower training.rate."
@@ -95,7 +101,7 @@ class Trainer:
         self,
         epochs: int,
         checkpoint: Path,
-        report: Callable[[int, int], None],
+        report: Callable[[float, int], None],
         measure: Callable[[], dict[str, float]] | None = None,
     ) -> dict[str, Any]:
         """Train, going on from ``checkpoint`` if it exists, and return what happened.
@@ -111,7 +117,8 @@ class Trainer:
         rule, curve = self.training.validation, state["curve"]
         while len(curve) < state["last"]:
             began, epoch = time.perf_counter(), len(curve) + 1
-            curve.append(point := {"epoch": epoch, "loss": self.epoch(epoch, epochs)})
+            loss = self.epoch(epoch, epochs, lambda done: report(done, state["last"]))
+            curve.append(point := {"epoch": epoch, "loss": loss})
             if measure and rule and (epoch % rule.every == 0 or epoch == state["last"]):
                 point |= measure()
                 if not state["best"] or point["validation"] > state["best"]["validation"]:
