@@ -16,5 +16,7 @@ with stage.running(__file__) as settings:
     summary = scores.summarize(run, table, settings["data"])
     files.write_json(metrics / "scores.json", summary)
     files.write_json(metrics / "cost.json", scores.cost(run))
-    spreadsheet.write(metrics / "per_class.csv", scores.per_class(table))
+    spreadsheet.write(
+        metrics / "per_class.csv", scores.per_class(table).assign(data=settings["data"])
+    )
     print(scores.describe(summary))

@@ -1,3 +1,7 @@
+import os
+
+os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # before torch loads: test processes share the cores
+
 import pytest
 from hypothesis import settings
 

@@ -1,4 +1,4 @@
-"""Convolution as products of spectra: about an eighth of the direct sum's multiplications.
+"""Convolution as products of spectra: about a seventh of the direct sum's multiplications.
 
 Maps are cut into tiles along time. A tile goes through a real Fourier transform along time, at
 odd frequencies so that every bin is complex, and then a complex one along the bands. The zero
