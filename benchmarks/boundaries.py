@@ -1,6 +1,6 @@
 """Where a timeline puts the changes of scene, in real clips joined end to end.
 
-python benchmarks/boundaries.py FOLDER     (after a run on FOLDER with one fold, such as folds=[1])
+python benchmarks/boundaries.py FOLDER     (after a run on FOLDER's folds, without final)
 """
 
 import sys
@@ -13,9 +13,10 @@ import soundscene
 from soundscene.evaluation import predictions
 
 model, rng = soundscene.load("data/model"), np.random.default_rng(0)
-tested = predictions.headline(predictions.read(Path("data/predictions.csv"))).drop_duplicates(
-    "file"
-)
+# Only the first fold's model listens, and only to the clips that it has not trained on.
+del model.description.ensemble[1:]
+tested = predictions.read(Path("data/predictions.csv")).query("phase == 'full'")
+tested = tested[tested.fold == tested.fold.iloc[0]].drop_duplicates("file")
 tested = tested.sample(frac=1, random_state=0)
 tested = tested[tested.label != tested.label.shift()]  # so that every join is a change
 (name, front_end), *_ = model.description.front_ends.items()
@@ -28,7 +29,7 @@ ends = np.cumsum([len(clip) for clip in clips]) / front_end.frame_rate
 row(
     "Smooth", "Joins", "Changes found", "Median error, s", "Within 2 s, %", "Time labelled right, %"
 )
-for smooth in (0, 5, 10):
+for smooth in (0, 5, 10, 20):
     timeline = model.timeline(np.concatenate(clips).T, smooth=smooth)
     found = np.array([segment.end for segment in timeline])
     errors = np.abs(ends[:-1, None] - found[:-1]).min(axis=1)

@@ -8,17 +8,17 @@ import io
 import itertools
 import threading
 import zipfile
+import zlib
 
 import soundfile
 
 from projects import scene
 
 TUT = {"bus": "low", "cafe/restaurant": "middle", "park": "high"}
-_seeds = itertools.count()
 
 
-def wav(pitch):
-    samples = scene(pitch, 1.0, next(_seeds))
+def wav(name, pitch):
+    samples = scene(pitch, 1.0, zlib.crc32(name.encode()))
     soundfile.write(encoded := io.BytesIO(), samples, 16000, "PCM_24", format="WAV")
     return encoded.getvalue()
 
@@ -61,8 +61,10 @@ def tut(year):
         held_lists["evaluation_setup/evaluate.txt"] = lines(held)
     top = f"TUT-acoustic-scenes-{year}"
     return {
-        **zenodo(f"{top}-development", lists, {row[0]: wav(TUT[row[1]]) for row in rows}),
-        **zenodo(f"{top}-evaluation", held_lists, {row[0]: wav(TUT[row[1]]) for row in held}),
+        **zenodo(f"{top}-development", lists, {row[0]: wav(row[0], TUT[row[1]]) for row in rows}),
+        **zenodo(
+            f"{top}-evaluation", held_lists, {row[0]: wav(row[0], TUT[row[1]]) for row in held}
+        ),
     }
 
 
@@ -78,7 +80,7 @@ def tau(edition):
     lists = {"meta.csv": lines(header + rows, "\r\n")}
     for name, chosen in (("train", train), ("evaluate", test)):
         lists[f"evaluation_setup/fold1_{name}.csv"] = lines(row[:2] for row in header + chosen)
-    audio = {row[0]: wav(pitches[row[1]]) for row in rows}
+    audio = {row[0]: wav(row[0], pitches[row[1]]) for row in rows}
     return zenodo(f"TAU-urban-acoustic-scenes-{edition}-development", lists, audio)
 
 
@@ -88,7 +90,7 @@ def dcase2013():
     key += [
         (f"fold{(n - 1) % 5 + 1}_testgt_x.txt", "x.wav", 0, f"{c[0]}{n:02}.wav") for c, n in clips
     ]
-    audio = {f"{label}{n:02}.wav": wav(pitch) for (label, pitch), n in clips}
+    audio = {f"{label}{n:02}.wav": wav(f"{label}{n}", pitch) for (label, pitch), n in clips}
     return {
         "scenes_stereo_testset.zip": zipped(audio, "scenes_stereo_testset/deeper/"),
         "dcase2013_task1_filenamekey.csv": lines(key, separator=",").encode(),
@@ -100,7 +102,7 @@ def esc50():
     for (n, pitch), fold in itertools.product(enumerate(("low", "high", "middle")), range(1, 6)):
         source = 100 + (n + fold) % 5  # sources span folds, under different labels
         rows.append((name := f"{fold}-{source}-A-{n}.wav", fold, n, pitch, n < 2, source, "A"))
-        audio[f"audio/{name}"] = wav(pitch)
+        audio[f"audio/{name}"] = wav(name, pitch)
     members = {**audio, "meta/esc50.csv": lines(rows, separator=",")}
     return {"ESC-50-abc.zip": zipped(members, "ESC-50-abc/")}
 

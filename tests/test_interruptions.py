@@ -35,6 +35,8 @@ def alive(processes):
 @contextlib.contextmanager
 def background(command, folder, **extra):
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    # A test run in the background inherits a deaf ear for Ctrl-C.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with psutil.Popen(
         command.split(), cwd=folder, env=environment(**extra), start_new_session=True, **options
     ) as process:

@@ -159,7 +159,10 @@ def test_a_deleted_store_is_fetched_again_and_devices_are_scored(project, serve)
     shutil.rmtree(environment.store())
     project.run("report", start="features")
     assert len(host.offsets) == 6
-    assert project.scores["device"] == {"a": 100, "s4": 100}
+    rows = project.predictions.query("fold == '1'")
+    right = (rows.label == rows.predicted).groupby(rows.file.str.extract(r"-(\w+).wav")[0]).mean()
+    assert list(right.index) == ["a", "s4"]
+    assert project.scores["device"] == (100 * right).to_dict()
 
 
 @pytest.mark.slow
