@@ -47,7 +47,7 @@ def _blocks(file: _Stream, at_the_end: Callable[[], None]) -> Iterator[np.ndarra
 
 
 def _blocks_of_24_bits(file: _Stream, source: BinaryIO) -> Iterator[np.ndarray]:
-    """Field recorders' usual format, four times faster than libsndfile's byte-wise loop.
+    """Field recorders' usual format, faster than by libsndfile's byte-wise loop.
 
     libsndfile has read the header, and left ``source`` at the first sample.
     """
