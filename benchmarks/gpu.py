@@ -30,10 +30,8 @@ def seconds(epoch: Callable[[], float]) -> float:
 
 def plain(tuned: bool) -> Callable[[], float]:
     network = plain_cnn2(150).to(DEVICE)
-    optimizer, run = (
-        torch.optim.Adam(network.parameters()),
-        torch.compile(network, disable=not tuned),
-    )
+    optimizer = torch.optim.Adam(network.parameters())
+    run = torch.compile(network, disable=not tuned)
     data = TensorDataset(torch.randn(10 * CLIPS, 1, 60, 150), torch.arange(10 * CLIPS) % CLASSES)
     loader = DataLoader(data, 32, shuffle=True, drop_last=True, pin_memory=DEVICE == "cuda")
 

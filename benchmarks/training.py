@@ -14,6 +14,7 @@ import torch
 from harness import CORES, PARAMS, rate, row
 from torch import nn
 
+from soundscene.features import frontend
 from soundscene.features.bank import Bank
 from soundscene.models import layers, mlp, valenti
 from soundscene.models.classifier import Classifier
@@ -32,11 +33,8 @@ def classifier(name: str, frames: int = 150, kernels: tuple | None = None) -> Cl
     recipe = PARAMS.models[name]
     features, frames = PARAMS.features[recipe.features], recipe.frames or frames
     network = recipe.network.model_copy(update={"kernels": kernels} if kernels else {})
-    sizes = {
-        "values": features.width(features.bands),
-        "frames": frames,
-        "hop": recipe.hop or frames,
-    }
+    values = frontend.derive(np.zeros((1, features.bands)), features, ready_made=True).size
+    sizes = {"values": values, "frames": frames, "hop": recipe.hop or frames}
     return Classifier(
         Blueprint(network=network, classes=CLASSES, decision=recipe.decision, **sizes)
     )

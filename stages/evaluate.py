@@ -10,13 +10,11 @@ from soundscene.pipeline import stage
 
 with stage.running(__file__) as settings:
     run, metrics = Path(), Path("../../metrics")
-    spreadsheet.write(
-        Path("../predictions.csv"), table := predictions.table(run, settings["weights"])
-    )
+    table = predictions.table(run, settings["weights"])
+    spreadsheet.write(Path("../predictions.csv"), table)
     summary = scores.summarize(run, table, settings["data"])
     files.write_json(metrics / "scores.json", summary)
     files.write_json(metrics / "cost.json", scores.cost(run))
-    spreadsheet.write(
-        metrics / "per_class.csv", scores.per_class(table).assign(data=settings["data"])
-    )
+    per_class = scores.per_class(table).assign(data=settings["data"])
+    spreadsheet.write(metrics / "per_class.csv", per_class)
     print(scores.describe(summary))

@@ -10,6 +10,5 @@ from soundscene.report import plots
 
 with stage.running(__file__) as settings:
     title = f"{settings['model']} on {settings['data']}"
-    plots.write_all(
-        Path(), predictions.read(Path("../predictions.csv")), title, Path("../../metrics")
-    )
+    table = predictions.read(Path("../predictions.csv"))
+    plots.write_all(Path(), table, title, Path("../../metrics"))

@@ -11,6 +11,7 @@ from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
 from projects import ROOT
+from soundscene.features import frontend
 from soundscene.models import discriminant
 from soundscene.models.classifier import Classifier
 from soundscene.models.network import balanced_sample
@@ -24,11 +25,8 @@ def build(name, frames=150, classes=15, **changes):
     torch.manual_seed(0)
     recipe = PARAMS.models[name]
     features, frames = PARAMS.features[recipe.features], recipe.frames or frames
-    sizes = {
-        "values": features.width(features.bands),
-        "frames": frames,
-        "hop": recipe.hop or frames,
-    }
+    values = frontend.derive(np.zeros((1, features.bands)), features, ready_made=True).size
+    sizes = {"values": values, "frames": frames, "hop": recipe.hop or frames}
     blueprint = {"network": recipe.network, "classes": classes, "decision": recipe.decision}
     return Classifier(Blueprint(**blueprint | sizes | changes)).eval()
 

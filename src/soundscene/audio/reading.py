@@ -140,12 +140,11 @@ def _through_ffmpeg(path: Path) -> Iterator[Sound]:
 @contextlib.contextmanager
 def opened(path: Path) -> Iterator[Sound]:
     """Open a recording. Errors, also those while reading, give the cause without the name."""
+    decoding = _through_ffmpeg if path.suffix.lower() in FFMPEG else _through_sndfile
     try:
         if not path.stat().st_size:
             raise SoundsceneError("it is empty")
-        with (_through_ffmpeg if path.suffix.lower() in FFMPEG else _through_sndfile)(
-            path
-        ) as sound:
+        with decoding(path) as sound:
             yield sound
     except soundfile.LibsndfileError as error:
         raise SoundsceneError(f"it cannot be decoded ({error.error_string.rstrip('.')})") from None

@@ -44,9 +44,8 @@ def probabilities(table: pd.DataFrame) -> np.ndarray:
 
 def log_loss(table: pd.DataFrame) -> float:
     """The mean negative natural logarithm of the true class's probability."""
-    true = probabilities(table)[
-        np.arange(len(table)), pd.Index(classes(table)).get_indexer(table.label)
-    ]
+    columns = pd.Index(classes(table)).get_indexer(table.label)
+    true = probabilities(table)[np.arange(len(table)), columns]
     return float(clip_weights(table) @ -np.log(np.maximum(true, 1e-15)))
 
 

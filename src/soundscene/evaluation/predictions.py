@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from soundscene import files, splits, spreadsheet
+from soundscene import files, numbering, splits, spreadsheet
 from soundscene.evaluation.metrics import PROBABILITY
 from soundscene.models import calibration
 
@@ -38,12 +38,11 @@ def outcomes(
             tested = np.array(every_split[split].test, int)
             found.append(Outcome(split, seed, records, tested, np.sum(parts, axis=0)))
 
-    labels, places = (pd.factorize(clips[name], sort=True)[0] for name in ("label", "location"))
+    _, labels, places = numbering.number(clips)
     folds, factors = [outcome for outcome in found if outcome.split != "final"], {}
     if folds:
-        rows, scores = (
-            np.concatenate(arrays) for arrays in zip(*[o[3:5] for o in folds], strict=True)
-        )
+        rows = np.concatenate([outcome.clips for outcome in folds])
+        scores = np.concatenate([outcome.scores for outcome in folds])
         for name, lists in every_split.items():
             # Only out-of-fold predictions calibrate a split, and none from its test locations.
             if (others := ~np.isin(places[rows], places[lists.test])).any():
@@ -54,7 +53,7 @@ def outcomes(
 def table(run: Path, weights: dict[str, float]) -> pd.DataFrame:
     """One row for each tested clip, phase and seed."""
     clips, parts = spreadsheet.read(run / "clips.csv"), []
-    labels = np.array(sorted(set(clips.label)), object)
+    labels = np.array(numbering.number(clips).classes, object)
     for phase in ("nonfull", "full"):
         for outcome in outcomes(run, phase, weights, clips):
             tested = clips.iloc[outcome.clips].reset_index()

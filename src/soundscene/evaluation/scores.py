@@ -61,9 +61,7 @@ def summarize(run: Path, table: pd.DataFrame, data: str) -> dict[str, Any]:
 def cost(run: Path) -> dict[str, Any]:
     """The size of one system, and the time that all the run's jobs took together."""
     nonfull, full = records(run).values()
-    one = [
-        job for job in full if (job["split"], job["seed"]) == (full[-1]["split"], full[-1]["seed"])
-    ]
+    one = {job["model"]: job for job in full}.values()  # the last job of each fused model
     return {
         "parameters": sum(job["parameters"] for job in one),
         "multiply_adds_per_second": sum(job["multiply_adds"] for job in one),
@@ -84,11 +82,9 @@ def per_class(table: pd.DataFrame) -> pd.DataFrame:
         )
         if len(rows)
     }
-    result = pd.DataFrame(columns, pd.Index(metrics.classes(table), name="label")).round(2)
-    result["accuracy"] = pd.Series(metrics.accuracy_by(predictions.headline(table), "label")).round(
-        2
-    )
-    return result.reset_index()
+    result = pd.DataFrame(columns, pd.Index(metrics.classes(table), name="label"))
+    result["accuracy"] = pd.Series(metrics.accuracy_by(predictions.headline(table), "label"))
+    return result.round(2).reset_index()
 
 
 def describe(scores: dict[str, Any]) -> str:

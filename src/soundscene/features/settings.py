@@ -53,9 +53,3 @@ class Features(Settings):
     @property
     def frame_rate(self) -> float:
         return self.rate / self.hop
-
-    def width(self, bands: int) -> int:
-        """How many values a frame has, when made from ``bands`` log-mels."""
-        if not self.mfcc:
-            return bands
-        return (self.mfcc.last - self.mfcc.first + 1) * (3 if self.mfcc.delta_width else 1)

@@ -64,9 +64,8 @@ class Classifier(nn.Module):
     def _evidence(self, logits: torch.Tensor) -> torch.Tensor:
         """What each sequence adds to its clip's total. The last column counts sequences."""
         scores = logits if self.blueprint.decision == "product" else logits.softmax(1)
-        votes = logits.argmax(1, keepdim=True) == torch.arange(
-            logits.shape[1], device=logits.device
-        )
+        classes = torch.arange(logits.shape[1], device=logits.device)
+        votes = logits.argmax(1, keepdim=True) == classes
         return torch.cat([scores, votes.to(scores.dtype), torch.ones_like(scores[:, :1])], 1)
 
     def _decide(self, totals: torch.Tensor) -> torch.Tensor:

@@ -26,11 +26,8 @@ class Gmm(Fitted):
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.mixture import GaussianMixture
 
-        weights, means, variances = (
-            np.zeros(self.shape[:2]),
-            np.zeros(self.shape),
-            np.ones(self.shape),
-        )
+        weights = np.zeros(self.shape[:2])
+        means, variances = np.zeros(self.shape), np.ones(self.shape)
         for label in np.unique(labels):
             rows = np.flatnonzero(labels == label)
             frames = read(rows[:: len(rows) // _MOST_FRAMES + 1]).flatten(0, 1).double().numpy()

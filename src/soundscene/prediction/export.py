@@ -63,10 +63,8 @@ class _FrontEnd(nn.Module):
 class _Whole(nn.Module):
     def __init__(self, model: Model) -> None:
         super().__init__()
-        self.ensemble, self.classifiers = (
-            model.description.ensemble,
-            nn.ModuleDict(model.classifiers),
-        )
+        self.ensemble = model.description.ensemble
+        self.classifiers = nn.ModuleDict(model.classifiers)
         self.front_ends = nn.ModuleDict(
             {
                 f"{name}_": _FrontEnd(end.features, model.filterbanks[name])

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import safetensors.numpy
 
-from soundscene import files, spreadsheet
+from soundscene import files, numbering, spreadsheet
 from soundscene.evaluation import predictions
 from soundscene.features import bank
 from soundscene.prediction import saved
@@ -44,7 +44,7 @@ def package(
         ensemble.append(saved.Member(parts=parts, sharpness=outcome.sharpness or 1.0))
     description = saved.Description(
         **about,
-        labels=sorted(set(clips.label)),
+        labels=numbering.number(clips).classes,
         calibrated=all(outcome.sharpness for outcome in kept),
         ready_made=made["ready_made"],
         front_ends=front_ends,

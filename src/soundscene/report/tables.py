@@ -49,10 +49,8 @@ def _grid(table: Table, results: dict[str, pd.DataFrame]) -> tuple[list[list[str
         grid.append(line := [row.get("name") or row["label"]])
         for column, published in zip(table["columns"], row["published"], strict=True):
             entry = column | row
-            texts, cell = (
-                ["–" if published is None else str(published), "–", "–"],
-                entry.get("cell"),
-            )
+            cell = entry.get("cell")
+            texts = ["–" if published is None else str(published), "–", "–"]
             if cell and cell not in results:
                 texts[1] = "not run"
             elif cell and (ours := measure(entry, results[cell])) is not None:

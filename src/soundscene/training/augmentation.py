@@ -9,9 +9,8 @@ def mix(
     """Mixup: blend each sequence, and its target probabilities, with its neighbour's."""
     alphas = torch.full((len(targets), 1), alpha, device=targets.device)
     share = torch.distributions.Beta(alphas, alphas, validate_args=False).sample()
-    return sequences.lerp(sequences.roll(1, 0), share[..., None]), targets.lerp(
-        targets.roll(1, 0), share
-    )
+    blend = sequences.lerp(sequences.roll(1, 0), share[..., None])
+    return blend, targets.lerp(targets.roll(1, 0), share)
 
 
 def recolour(sequences: torch.Tensor, most: float) -> torch.Tensor:

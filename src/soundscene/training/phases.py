@@ -4,10 +4,9 @@ import itertools
 import shutil
 from pathlib import Path
 
-import pandas as pd
 from filelock import FileLock, Timeout
 
-from soundscene import environment, files, fingerprints, progress, splits, spreadsheet
+from soundscene import environment, files, fingerprints, numbering, progress, splits, spreadsheet
 from soundscene.errors import SoundsceneError
 from soundscene.features.bank import ABOUT
 from soundscene.models.settings import Recipe
@@ -27,7 +26,7 @@ class Plan(Settings):
 
 def _orders(plan: Plan, run: Path) -> list[Order]:
     clips, every_split = spreadsheet.read(run / "clips.csv"), splits.read(run / "splits.json")
-    labels, places = (pd.factorize(clips[name], sort=True)[0] for name in ("label", "location"))
+    _, labels, places = numbering.number(clips)
     scales = files.read_json(run / "normalization.json")
     converged = files.read_json(run / "epochs.json") if plan.phase == "full" else {}
     orders = []
