@@ -1,6 +1,7 @@
 """Recordings as recorders leave them."""
 
 import shutil
+import struct
 import subprocess
 
 import numpy as np
@@ -111,6 +112,42 @@ def test_files_written_to_a_pipe_are_whole(options, tmp_path):
     command = ["ffmpeg", "-v", "error", "-i", save(tmp_path / "a.wav", SOUND), *options, "-"]
     (path := tmp_path / f"b.{options[1]}").write_bytes(subprocess.check_output(command))
     assert extract(path)[1].seconds == pytest.approx(10, abs=0.2)
+
+
+def claiming(path, size):
+    """A WAV file whose header says that it has ``size`` bytes of samples."""
+    content = bytearray(save(path, SOUND).read_bytes())
+    struct.pack_into("<I", content, 4, min(size + 36, 2**32 - 1))
+    struct.pack_into("<I", content, 40, size)
+    path.write_bytes(content)
+    return path
+
+
+CLAIMS = {
+    "gstreamer": 0x7FFF_0000,
+    "sox": 0x7FFF_F000,
+    "oggdec": 0x7FFF_FFD3,
+    "lame": 0x7FFF_FFFF,
+    "arecord": 0x8000_0000,
+    "ffmpeg": 0xFFFF_FFFF,
+}
+
+
+@pytest.mark.parametrize("program", CLAIMS)
+def test_a_piped_wav_is_whole_until_it_outgrows_its_claim(program, tmp_path):
+    path = claiming(tmp_path / "a.wav", CLAIMS[program])
+    assert extract(path)[1].seconds == 10
+    with path.open("r+b") as file:
+        file.seek(CLAIMS[program])  # the gap takes no disk space
+        file.write(b"sound" * 10_000)
+    with pytest.raises(SoundsceneError, match="goes on past the end"), reading.opened(path):
+        pass
+
+
+@pytest.mark.parametrize("size", [2**31 - 8192, 2**31 - 512, 2**31 + 512, 2**32 - 512])
+def test_a_cut_off_part_of_a_recorders_split_file_is_refused(size, tmp_path):
+    with pytest.raises(SoundsceneError, match="cut off"):
+        extract(claiming(tmp_path / "a.wav", size))
 
 
 def test_m4a_without_ffmpeg_says_to_install_it(tmp_path, monkeypatch):

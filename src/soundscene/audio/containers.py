@@ -15,6 +15,10 @@ _SIZES = {
     b"riff": ("<16xQ", 0),
     b".snd": (">4xII", 0),
 }
+#: A program that writes to a pipe cannot know the size, and claims one of these, plus its header.
+#: They are those of SoX for AIFF, GStreamer, SoX for WAV, arecord and LAME, and ffmpeg.
+_PLACEHOLDERS = (0x7F00_0000, 0x7FFF_0000, 0x7FFF_F000, 2**31, 2**32, 2**64)
+_LONGEST_HEADER = 128
 _SLOPPY = 64  # bytes by which writers miscount
 _LONGEST_OGG_PAGE = 65_307
 
@@ -49,8 +53,9 @@ def refuse_partial(file: BinaryIO, frames: int) -> None:
     elif header[:4] in _SIZES:
         layout, uncounted = _SIZES[header[:4]]
         stated = sum(struct.unpack_from(layout, header)) + uncounted
-        if stated > 2**30 and (stated + 9000) % 2**31 < 18000:
-            return  # a program that writes to a pipe cannot know the size, and claims 2 or 4 GB
+        piped = any(-1 <= stated - claim <= _LONGEST_HEADER for claim in _PLACEHOLDERS)
+        if piped and (stated >= size or header.startswith(b".snd")):
+            return  # libsndfile reads on to the claimed size, or in an AU file to the end
         if stated > size + _SLOPPY:
             raise SoundsceneError(f"it is cut off: {size:,} of its {stated:,} bytes are there")
         if stated >= frames:  # or else libsndfile has seen through the header already
