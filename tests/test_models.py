@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 import torch
@@ -12,11 +14,14 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from projects import ROOT
 from soundscene.features import frontend
+from soundscene.features.bank import Bank
 from soundscene.models import discriminant
 from soundscene.models.classifier import Classifier
 from soundscene.models.network import balanced_sample
 from soundscene.models.settings import Blueprint
 from soundscene.pipeline import params
+from soundscene.training.sequences import Sequences
+from soundscene.training.trainer import Trainer
 
 PARAMS = params.read(ROOT / "params.yaml")
 
@@ -90,6 +95,25 @@ def test_batches_give_each_clip_its_own_answer(name):
     clips = [rng.normal(size=(n, model.blueprint.values)).astype("f") for n in (3, 4200, 150, 290)]
     alone = [model(torch.from_numpy(clip)).detach() for clip in clips]
     np.testing.assert_allclose(model.score(clips), alone, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", [*PARAMETERS, "modern_cnn"])
+def test_a_step_stays_on_its_device_and_never_waits_for_it(name, monkeypatch):
+    """Torch's meta device stands in for a GPU. It holds no values, so reading one back fails."""
+    model, meta = build(name), torch.device("meta")
+    shape, labels = model.blueprint, np.arange(4)
+    bank = Bank(np.zeros((1200, shape.values), "f"), np.full(4, 300), 300 * np.arange(4), 50)
+    sequences = Sequences(bank, range(4), shape.frames, shape.hop, torch.device("cpu"))
+    trainer = Trainer(model, PARAMS.models[name].training, sequences, labels, 0)
+    for held in (vars(sequences), vars(trainer)):
+        held.update({key: value.to(meta) for key, value in held.items() if torch.is_tensor(value)})
+    sequences.device = meta
+    # Neither fused optimizers nor mixup's random draw have a meta kernel.
+    trainer.optimizer = mock.MagicMock()
+    monkeypatch.setattr(torch, "_sample_dirichlet", torch.rand_like)
+    model.to(meta).train()
+    assert trainer.step(torch.arange(4, device=meta), 1, 1).is_meta
+    assert all(weight.grad.is_meta for weight in model.parameters())
 
 
 def test_where_sequences_start():
