@@ -161,6 +161,15 @@ def test_validation_that_is_perfect_at_once_does_not_undertrain():
     assert converged_epoch(curve(100, np.minimum(40 + EPOCHS, 100))) == 75
 
 
+def test_converged_epoch_of_a_real_curve_rests_on_no_one_check():
+    # cnn2 on fold 1 of TUT 2016, as drawn in docs/results.md. It steps up near epoch 50.
+    validation = [69.5, 72.5, 70.6, 68.0, 73.4, 67.7, 72.9, 74.3, 66.9, 79.2]
+    validation += [75.2, 72.6, 71.1, 75.0, 74.0, 74.5, 72.5, 74.9, 73.6, 75.5]
+    checks = curve(np.resize(validation, 80), 100)[:20]
+    assert converged_epoch(checks) == 55
+    assert {converged_epoch(checks[:n] + checks[n + 1 :]) for n in range(20)} <= {50, 55, 60}
+
+
 def test_converged_epoch_of_a_capped_run():
     assert converged_epoch([{"epoch": 1}, {"epoch": 2, "validation": 50, "training": 50}]) == 2
 

@@ -100,7 +100,7 @@ def curves(
         panes[-1].legend(lines.values(), lines)
         for axes in panes:
             axes.set_xlabel("epoch")
-            axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+            axes.xaxis.set_major_locator(MaxNLocator(steps=[1, 2, 5], integer=True, min_n_ticks=1))
 
 
 def write_all(run: Path, table: pd.DataFrame, title: str, out: Path) -> None:
