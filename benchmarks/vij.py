@@ -1,6 +1,6 @@
-"""Vij and Aggarwal's networks in plain PyTorch, with none of our code, as a check on our figures.
+"""Vij and Aggarwal's recurrent networks in plain PyTorch, with none of our code, as a check.
 
-python benchmarks/vij.py FOLDER rnn|lstm|gru|cnn FOLD...
+python benchmarks/vij.py FOLDER rnn|lstm|gru FOLD...
 
 FOLDER holds TUT 2016's development log-mels and a manifest. The test fold is scored after every
 epoch, only to show how far one figure can swing: the last one is the result.
@@ -23,12 +23,6 @@ class MeanOverTime(nn.Module):
 
 
 def network(kind: str) -> nn.Sequential:
-    if kind == "cnn":
-        return nn.Sequential(
-            nn.Unflatten(1, (1, FRAMES)),
-            *(nn.Conv2d(1, 32, 3), nn.LeakyReLU(0.2), nn.Conv2d(32, 32, 3), nn.LeakyReLU(0.2)),
-            *(nn.Flatten(), nn.Dropout(0.5), nn.Linear(32 * (FRAMES - 4) * (BANDS - 4), CLASSES)),
-        )
     return nn.Sequential(
         *(getattr(nn, kind.upper())(BANDS, 100, batch_first=True), MeanOverTime()),
         *(nn.Linear(100, 500), nn.ReLU(), nn.Dropout(0.1), nn.Linear(500, CLASSES)),

@@ -82,6 +82,18 @@ def test_cnn2_is_the_plain_network_at_any_length(frames):
     torch.testing.assert_close(ours.train()(inputs), plain(inputs.mT[:, None]), atol=1e-4, rtol=0)
 
 
+def test_vij_cnn_is_the_plain_network():
+    ours = build("vij_cnn").network
+    plain = nn.Sequential(
+        *(nn.Conv2d(1, 32, 3), nn.LeakyReLU(0.2), nn.Conv2d(32, 32, 3), nn.LeakyReLU(0.2)),
+        *(nn.Flatten(), nn.Linear(32 * 6 * 36, 15)),
+    )
+    plain.load_state_dict(dict(zip(plain.state_dict(), ours.state_dict().values(), strict=True)))
+    plain[-1].weight.data = ours.output.weight.view(15, 6 * 36, 32).mT.flatten(1)  # channels first
+    inputs = torch.randn(4, 10, 40)
+    torch.testing.assert_close(ours(inputs), plain(inputs[:, None]))
+
+
 def test_initial_weights_are_glorots():
     network = build("cnn2").network
     limit = np.sqrt(6 / (25 * (128 + 256)))
