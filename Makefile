@@ -21,4 +21,5 @@ lint: .venv/installed
 	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
 	.venv/bin/pip install --quiet --requirement requirements.txt
 	.venv/bin/pip install --quiet --no-deps --no-build-isolation --editable .
+	git init --quiet data/own  # `git clean` passes over another repository, and so spares recordings
 	touch $@

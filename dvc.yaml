@@ -1,88 +1,82 @@
 # `config` alone reads params.yaml. It writes one file for each later stage, with that stage's
 # settings and a fingerprint of its code (and of your recordings, which DVC must never track).
-# Paths are relative to data/run, so the cells of paper/dvc.yaml share this pipeline's cache.
-# Outputs that hold a dataset's sound, names or labels have `push: false`: they stay here.
+# Outputs that hold a dataset's path, sound, names or labels have `push: false`: they stay here.
 stages:
   config:
-    cmd: python stages/config.py data/run/config
+    cmd: python -Pm soundscene.pipeline config
     always_changed: true
     params: [{params.yaml: null}]
-    outs: [data/run/config]
+    outs: [{data/run/config: {push: false}}]
 
   download:
-    wdir: data/run
-    cmd: python ../../stages/download.py
-    deps: [config/download.json]
-    outs: [{clips.csv: {push: false}}]
+    cmd: python -Pm soundscene.pipeline download
+    deps: [data/run/config/download.json]
+    outs: [{data/run/clips.csv: {push: false}}]
 
   features:
-    wdir: data/run
-    cmd: python ../../stages/features.py
-    deps: [config/features.json, clips.csv]
-    outs: [{features: {push: false}}, survey.csv]
+    cmd: python -Pm soundscene.pipeline features
+    deps: [data/run/config/features.json, data/run/clips.csv]
+    outs: [{data/run/features: {push: false}}, data/run/survey.csv]
 
   split:
-    wdir: data/run
-    cmd: python ../../stages/split.py
-    deps: [config/split.json, clips.csv, survey.csv]
-    outs: [splits.json]
+    cmd: python -Pm soundscene.pipeline split
+    deps: [data/run/config/split.json, data/run/clips.csv, data/run/survey.csv]
+    outs: [data/run/splits.json]
 
   normalize:
-    wdir: data/run
-    cmd: python ../../stages/normalize.py
-    deps: [config/normalize.json, features, splits.json]
-    outs: [normalization.json]
+    cmd: python -Pm soundscene.pipeline normalize
+    deps: [data/run/config/normalize.json, data/run/features, data/run/splits.json]
+    outs: [data/run/normalization.json]
 
   train_nonfull:
-    wdir: data/run
-    cmd: python ../../stages/train_nonfull.py
-    deps: [config/train_nonfull.json, clips.csv, features, splits.json, normalization.json]
-    outs: [nonfull]
+    cmd: python -Pm soundscene.pipeline train_nonfull
+    deps: [data/run/config/train_nonfull.json, data/run/clips.csv, data/run/features,
+           data/run/splits.json, data/run/normalization.json]
+    outs: [data/run/nonfull]
 
   converged_epoch:
-    wdir: data/run
-    cmd: python ../../stages/converged_epoch.py
-    deps: [config/converged_epoch.json, nonfull]
-    outs: [epochs.json]
+    cmd: python -Pm soundscene.pipeline converged_epoch
+    deps: [data/run/config/converged_epoch.json, data/run/nonfull]
+    outs: [data/run/epochs.json]
 
   train_full:
-    wdir: data/run
-    cmd: python ../../stages/train_full.py
-    deps: [config/train_full.json, clips.csv, features, splits.json, normalization.json, epochs.json]
-    outs: [full]
+    cmd: python -Pm soundscene.pipeline train_full
+    deps: [data/run/config/train_full.json, data/run/clips.csv, data/run/features,
+           data/run/splits.json, data/run/normalization.json, data/run/epochs.json]
+    outs: [data/run/full]
 
   evaluate:
-    wdir: data/run
-    cmd: python ../../stages/evaluate.py
-    deps: [config/evaluate.json, clips.csv, features, splits.json, nonfull, epochs.json, full]
-    outs: [{../predictions.csv: {push: false}}]
+    cmd: python -Pm soundscene.pipeline evaluate
+    deps: [data/run/config/evaluate.json, data/run/clips.csv, data/run/features,
+           data/run/splits.json, data/run/nonfull, data/run/epochs.json, data/run/full]
+    outs: [{data/predictions.csv: {push: false}}]
     metrics:
-      - ../../metrics/scores.json: {cache: false}
-      - ../../metrics/cost.json: {cache: false}
+      - metrics/scores.json: {cache: false}
+      - metrics/cost.json: {cache: false}
     plots:
-      - ../../metrics/per_class.csv: {cache: false, template: bar_horizontal, x: accuracy, y: label}
+      - metrics/per_class.csv: {cache: false, template: bar_horizontal, x: accuracy, y: label}
 
   plot:
-    wdir: data/run
-    cmd: python ../../stages/plot.py
-    deps: [config/plot.json, ../predictions.csv, nonfull, epochs.json, full]
+    cmd: python -Pm soundscene.pipeline plot
+    deps: [data/run/config/plot.json, data/predictions.csv, data/run/nonfull,
+           data/run/epochs.json, data/run/full]
     plots:
-      - ../../metrics/confusion.png: {cache: false}
-      - ../../metrics/curves.png: {cache: false}
-      - ../../metrics/confusion.csv:
-          {cache: false, template: confusion_normalized, x: predicted, y: actual}
-      - ../../metrics/validation.csv: {cache: false, x: epoch, y: accuracy}
-      - ../../metrics/loss.csv: {cache: false, x: epoch, y: loss}
+      - metrics/confusion.png: {cache: false}
+      - metrics/curves.png: {cache: false}
+      - metrics/confusion.csv: {cache: false, template: confusion_normalized, x: predicted, y: actual}
+      - metrics/validation.csv: {cache: false, x: epoch, y: accuracy}
+      - metrics/loss.csv: {cache: false, x: epoch, y: loss}
 
+  # It also copies the model to data/model. That is no output, so DVC never deletes anything there.
   package:
-    wdir: data/run
-    cmd: python ../../stages/package.py
-    deps: [config/package.json, clips.csv, features, splits.json, full]
-    outs: [../model]
+    cmd: python -Pm soundscene.pipeline package
+    deps: [data/run/config/package.json, data/run/clips.csv, data/run/features,
+           data/run/splits.json, data/run/full]
+    outs: [{data/run/model: {persist: true}}]
 
   report:
-    wdir: data/run
-    cmd: python ../../stages/report.py
-    deps: [config/report.json, clips.csv, features, ../predictions.csv, ../../metrics/scores.json,
-           ../../metrics/cost.json, ../../metrics/confusion.png, ../../metrics/curves.png]
-    outs: [{../report.html: {push: false}}]
+    cmd: python -Pm soundscene.pipeline report
+    deps: [data/run/config/report.json, data/run/clips.csv, data/run/features,
+           data/run/survey.csv, data/predictions.csv, metrics/scores.json, metrics/cost.json,
+           metrics/confusion.png, metrics/curves.png]
+    outs: [{data/report.html: {push: false}}]

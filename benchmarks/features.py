@@ -9,7 +9,6 @@ import librosa
 import numpy as np
 import soundfile
 from harness import PARAMS, row
-
 from soundscene.datasets import catalog
 from soundscene.datasets.settings import Source
 from soundscene.features import extraction

@@ -12,9 +12,9 @@ import numpy as np
 import torch
 from harness import PARAMS, row
 from torch.utils.data import DataLoader, TensorDataset
-from training import CLASSES, classifier, plain_cnn2, random_sequences
 
 from soundscene.training.trainer import Trainer
+from training import CLASSES, classifier, plain_cnn2, random_sequences
 
 DEVICE = sys.argv[1] if len(sys.argv) > 1 else "cuda"
 CLIPS = 880 if DEVICE == "cuda" else 4  # a fold of TUT 2016

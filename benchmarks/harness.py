@@ -12,11 +12,11 @@ from unittest import mock
 
 import psutil
 
-from soundscene import environment
+from soundscene.common import environment
 from soundscene.pipeline import params
 
 ROOT = Path(__file__).parents[1]
-PARAMS = params.read(ROOT / "params.yaml")
+PARAMS = params.read(params.DEFAULTS)
 CORES = environment.workers()
 
 #: Prepares some work, and returns a function that does it once and says how many units it did.

@@ -12,14 +12,14 @@ from pathlib import Path
 import numpy as np
 import torch
 from harness import CORES, PARAMS, rate, row
-from torch import nn
-
 from soundscene.features import frontend
 from soundscene.features.bank import Bank
+from soundscene.models.settings import Blueprint
+from torch import nn
+
 from soundscene.models import layers, mlp, valenti
 from soundscene.models.classifier import Classifier
 from soundscene.models.fast.dense import Product
-from soundscene.models.settings import Blueprint
 from soundscene.training.sequences import Sequences
 from soundscene.training.trainer import Trainer
 from soundscene.training.workers import TUNING

@@ -1,5 +1,4 @@
-# A cell is one run of the root pipeline: recipes.yaml, then `defaults`, then its own overrides.
-# After adding or removing one, run `python paper/generate.py`.
+# A cell is one whole run: the package's default settings, then `defaults`, then its own changes.
 defaults: {dataset: tut2016, model: cnn2, seq_len: 3, seeds: [0], folds: [1, 2, 3, 4],
            full_epochs: null, max_epochs: null, data: unused}
 

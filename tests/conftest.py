@@ -5,7 +5,8 @@ os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # before torch loads: test processes 
 import pytest
 from hypothesis import settings
 
-from projects import Project, record_scenes
+import soundscene
+from projects import PITCHES, Project, record_scenes, scene
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
@@ -22,7 +23,22 @@ def own_store(tmp_path, monkeypatch):
 
 @pytest.fixture
 def project(tmp_path):
-    """A checkout with small models, set to train on a few recordings of its own."""
+    """A project with small models, set to train on a few recordings of its own."""
     project = Project(tmp_path / "project")
     record_scenes(project.root / "data/own")
     return project
+
+
+@pytest.fixture(scope="session")
+def model_folder(tmp_path_factory):
+    """A ``modern`` model of the three pitches."""
+    labels = [*PITCHES] * 8
+    clips = [scene(label, seed=1000 + number) for number, label in enumerate(labels)]
+    classifier = soundscene.SceneClassifier(max_epochs=20).fit(clips, labels, sr=16000)
+    classifier.save(folder := tmp_path_factory.mktemp("model"))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def model(model_folder):
+    return soundscene.load(model_folder)

@@ -40,7 +40,7 @@ def zenodo(top, lists, audio):
     return {f"{top}.{part}.zip": zipped(members, f"{top}/") for part, members in parts.items()}
 
 
-def tut(year):
+def tut(year, with_map=False):
     end, width = ("\n", 2) if year == 2016 else ("\r\n", 3)
     rows = [
         (f"audio/a{n}{k}_{start}_{start + 30}.wav", label, f"a{n}{k}")
@@ -59,6 +59,12 @@ def tut(year):
     held_lists = {"meta.txt": lines((row[:width] for row in held), end)}
     if year == 2016:
         held_lists["evaluation_setup/evaluate.txt"] = lines(held)
+    if with_map:
+        origins = ((f"audio/b{n}_10_20.wav", row[0]) for n, row in enumerate(held))
+        held_lists = {
+            "evaluation_setup/evaluate.txt": lines((row[:2] for row in held), end),
+            "evaluation_setup/map.txt": lines(origins, end),
+        }
     top = f"TUT-acoustic-scenes-{year}"
     return {
         **zenodo(f"{top}-development", lists, {row[0]: wav(row[0], TUT[row[1]]) for row in rows}),
@@ -144,11 +150,19 @@ class Host(http.server.ThreadingHTTPServer):
 
 class _Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
+        if "soundscene" not in self.headers["User-Agent"]:  # Zenodo refuses the usual ones
+            self.send_error(403)
+            return
         fault = self.server.faults.pop(0) if self.server.faults else None
         start = int(self.headers["Range"].removeprefix("bytes=").rstrip("-"))
         self.server.offsets.append(start)
         if isinstance(fault, int):
             self.send_error(fault)
+            return
+        if isinstance(fault, tuple):  # a status, and when to come back
+            self.send_response(fault[0])
+            self.send_header("Retry-After", fault[1])
+            self.end_headers()
             return
         body = self.server.files[self.path[1:]][0 if fault == "no range" else start :]
         self.send_response(200 if fault == "no range" else 206)

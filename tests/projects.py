@@ -3,10 +3,10 @@
 import contextlib
 import json
 import os
-import runpy
 import shutil
 import subprocess
 import sys
+from concurrent import futures
 from pathlib import Path
 from unittest import mock
 
@@ -14,13 +14,16 @@ import numpy as np
 import soundfile
 from ruamel.yaml import YAML
 
-from soundscene.commands.init import SKELETON
-from soundscene.evaluation import predictions
-from soundscene.training import job, workers
+from soundscene.common import spreadsheet
+from soundscene.pipeline import params, running
+from soundscene.pipeline import project as projects
+from soundscene.training import workers
 
 ROOT = Path(__file__).parents[1]
 STAGES = list(YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"])
+DEFAULTS = params.read(params.DEFAULTS)
 PITCHES = {"high": 3000, "low": 300, "middle": 1000}
+SMALL_DEMO = {"seed": 0, "locations": 4, "evaluation_locations": 1, "clips": 1, "seconds": 3}
 SMALL = {
     "dataset": "own",
     "seq_len": 1,
@@ -76,21 +79,36 @@ def shell(command, folder, fails=False, **extra):
     return done.stdout
 
 
+class _AtOnce(futures.Executor):
+    def submit(self, function, *arguments):
+        future = futures.Future()
+        future.set_result(function(*arguments))
+        return future
+
+
+def jobs_in_this_process():
+    return mock.patch.object(workers, "pool", return_value=_AtOnce())
+
+
 class Project:
     def __init__(self, root):
         self.root = root
-        for name in (*SKELETON, "src"):
-            self.take(name)
+        projects.create(root)
         self.set(**SMALL)
-        self.sh("git init -q -b main && git add -A && git commit -qm start")
+        self.sh("git commit -qam small")
+
+    def edit(self, name, line="EDITED = True"):
+        """Add a line to a module of the library, of which the project then has its own copy."""
+        if not (self.root / "src").exists():
+            self.take("src")
+        with open(self.root / "src/soundscene" / name, "a") as file:
+            file.write(f"{line}\n")
 
     def take(self, name):
         """Copy a file or folder from the real checkout."""
         (self.root / name).parent.mkdir(parents=True, exist_ok=True)
         if (ROOT / name).is_dir():
-            shutil.copytree(
-                ROOT / name, self.root / name, ignore=shutil.ignore_patterns("__pycache__")
-            )
+            shutil.copytree(ROOT / name, self.root / name)
         else:
             shutil.copy(ROOT / name, self.root / name)
 
@@ -113,25 +131,14 @@ class Project:
         return {line.split("'")[1] for line in lines if line.startswith("Running stage")}
 
     def run(self, until="package", start="config", **changes):
-        """Run the stage scripts and their jobs in this process, which is much quicker than DVC."""
+        """Run the stages and their jobs in this process, which is much quicker than DVC."""
         self.set(**changes)
         if start == "config":
             shutil.rmtree(self.root / "data/run", ignore_errors=True)
 
-        def one_by_one(orders, title):
-            for order in orders:
-                order.threads = 1
-                job.run(order)
-
-        with (
-            mock.patch.object(workers, "run_all", one_by_one),
-            mock.patch("soundscene.environment.project", return_value=self.root),
-            mock.patch.object(sys, "argv", ["config.py", "data/run/config"]),
-        ):
-            sys.modules.setdefault("checkout", sys)  # the library is imported already
+        with jobs_in_this_process(), contextlib.chdir(self.root):
             for stage in STAGES[STAGES.index(start) : STAGES.index(until) + 1]:
-                with contextlib.chdir(self.root / ("" if stage == "config" else "data/run")):
-                    runpy.run_path(str(self.root / f"stages/{stage}.py"))
+                running.run(stage)
         return self
 
     def read(self, name):
@@ -143,4 +150,11 @@ class Project:
 
     @property
     def predictions(self):
-        return predictions.read(self.root / "data/predictions.csv")
+        return spreadsheet.read(self.root / "data/predictions.csv", numbers="p_")
+
+
+def trained(output):
+    """The names of the jobs that some output says were trained."""
+    return {
+        line.split()[1].rstrip(":") for line in output.splitlines() if line.startswith("Trained")
+    }

@@ -5,8 +5,7 @@ import shutil
 
 import numpy as np
 
-from projects import ROOT, record_scenes, save, scene, shell
-from soundscene.commands.init import SKELETON
+from projects import ROOT, SMALL_DEMO, record_scenes, save, scene, shell
 
 
 def commands(page):
@@ -14,7 +13,7 @@ def commands(page):
 
 
 def test_tutorial_from_a_wheel_with_the_checkout_gone(tmp_path, project):
-    for name in ("pyproject.toml", "README.md", "params.yaml"):
+    for name in ("pyproject.toml", "README.md", "src", "dvc.lock"):
         project.take(name)
     install = "pip install -q --no-index --no-deps --no-build-isolation --target ../site ."
     project.sh(install)
@@ -31,17 +30,13 @@ def test_tutorial_from_a_wheel_with_the_checkout_gone(tmp_path, project):
         "high",
     ]
     assert (made / "scenes.onnx").exists()
-    for name in SKELETON:
-        shell(
-            f"diff -r -x __pycache__ {name} {ROOT / name}" if name != "params.yaml" else "true",
-            made,
-        )
+    assert not list(made.rglob("*.py"))
     assert "Nothing was written" in shell(
         "soundscene init my-scenes", tmp_path, fails=True, **installed
     )
 
-    with open(tmp_path / "site/soundscene/prediction/packaging.py", "a") as file:
-        file.write("# an upgrade\n")
+    with open(tmp_path / "site/soundscene/inference/packaging.py", "a") as file:
+        file.write("UPGRADED = True\n")
     assert re.findall("Running stage '(.*)'", shell("dvc repro", made, **installed)) == [
         "config",
         "package",
@@ -54,7 +49,7 @@ def test_readme(project):
         line.partition("#")[0].strip() for line in start.splitlines()
     }
     shutil.move(project.root / "data/own", project.root / "data/aside")
-    project.set(dataset="demo", **{"datasets.demo.synthesis.locations": 4})
+    project.set(dataset="demo", **{"datasets.demo.synthesis": SMALL_DEMO})
     experiments, own = (block.replace("source .venv/bin/activate", "") for block in rest)
     output = project.sh(experiments)
     assert "demo (synthetic)" in output

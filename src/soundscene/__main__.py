@@ -1,3 +1,3 @@
-from soundscene.commands import main
+from soundscene.cli import main
 
 main()

@@ -1,10 +1,10 @@
-"""Telling a whole file from a cut-off one. libsndfile reads what there is, and does not say."""
+"""Telling a whole file from a cut-off one. Decoders read what there is, and do not say."""
 
 import os
 import struct
 from typing import BinaryIO
 
-from soundscene.errors import SoundsceneError
+from soundscene.common.errors import SoundsceneError
 
 #: For each kind of header: the fields that add up to the file's size, and what they leave out.
 _SIZES = {
@@ -23,41 +23,56 @@ _SLOPPY = 64  # bytes by which writers miscount
 _LONGEST_OGG_PAGE = 65_307
 
 
-def refuse_leftover(rest: BinaryIO) -> None:
+def is_pcm_or_flac(signature: bytes) -> bool:
+    """Whether a file's first four bytes are those of WAV, AIFF, AU, FLAC or their kin."""
+    return signature in _SIZES or signature == b"fLaC"
+
+
+def _refuse_leftover(rest: BinaryIO) -> None:
     """Whatever follows the sound may be a tag or padding, but not more sound."""
     following = rest.read(1 << 20)
     if following.startswith(b"ID3"):
-        following = following[id3_size(following) :]
+        # A tag states its size in bytes 6 to 9, seven bits to a byte.
+        size = sum(byte << 7 * place for place, byte in enumerate(following[9:5:-1]))
+        following = following[10 + size :]
     if b"APETAGEX" not in following[:4096] and len(following.strip(b"\0")) > 4096:
         raise SoundsceneError(
             "it goes on past the end that its header gives. Was it joined, or never closed?"
         )
 
 
-def id3_size(header: bytes) -> int:
-    """The length of the ID3 tag that starts with these ten bytes or more."""
-    return 10 + sum(byte << 7 * place for place, byte in enumerate(header[9:5:-1]))
+def check_ogg(file: BinaryIO) -> list[str]:
+    """Refuse an Ogg file that ends within a page. Returns any doubt that is left."""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(max(0, size - _LONGEST_OGG_PAGE))
+    page = file.read().rpartition(b"OggS\0")[2]  # flags, 20 more bytes, then segment sizes
+    segments = page[21] if len(page) > 21 else 0
+    if len(page) < 22 + segments + sum(page[22 : 22 + segments]):
+        raise SoundsceneError("it is cut off: its last page is not whole")
+    # Messaging apps save whole voice notes without this flag.
+    ends_the_stream = page[0] & 4
+    return [] if ends_the_stream else ["it has no end-of-stream flag"]
 
 
-def refuse_partial(file: BinaryIO, frames: int) -> None:
-    """Compare a file with what its container says. libsndfile has found ``frames`` in it."""
+def check_size(file: BinaryIO, frames: int) -> list[str]:
+    """Refuse a file that is not the size its header states. Returns any doubt that is left.
+
+    libsndfile has found ``frames`` in it.
+    """
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
     header = file.read(28).ljust(28, b"\0")
-    if header.startswith(b"OggS"):
-        file.seek(max(0, size - _LONGEST_OGG_PAGE))
-        page = file.read().rpartition(b"OggS\0")[2]  # flags, 20 more bytes, then segment sizes
-        count = page[21] if len(page) > 21 else 0
-        if len(page) < 22 + count + sum(page[22 : 22 + count]) or not page[0] & 4:
-            raise SoundsceneError("it is cut off: its last page is missing")
-    elif header[:4] in _SIZES:
-        layout, uncounted = _SIZES[header[:4]]
-        stated = sum(struct.unpack_from(layout, header)) + uncounted
-        piped = any(-1 <= stated - claim <= _LONGEST_HEADER for claim in _PLACEHOLDERS)
-        if piped and (stated >= size or header.startswith(b".snd")):
-            return  # libsndfile reads on to the claimed size, or in an AU file to the end
-        if stated > size + _SLOPPY:
-            raise SoundsceneError(f"it is cut off: {size:,} of its {stated:,} bytes are there")
-        if stated >= frames:  # or else libsndfile has seen through the header already
-            file.seek(stated)
-            refuse_leftover(file)
+    if header[:4] not in _SIZES:
+        return []
+    layout, uncounted = _SIZES[header[:4]]
+    stated = sum(struct.unpack_from(layout, header)) + uncounted
+    piped = any(-1 <= stated - claim <= _LONGEST_HEADER for claim in _PLACEHOLDERS)
+    # libsndfile reads on to the claimed size, or in an AU file to the end.
+    if piped and (stated >= size or header.startswith(b".snd")):
+        return ["its header gives no length"]
+    if stated > size + _SLOPPY:
+        raise SoundsceneError(f"it is cut off: {size:,} of its {stated:,} bytes are there")
+    if stated >= frames:  # or else libsndfile has seen through the header already
+        file.seek(stated)
+        _refuse_leftover(file)
+    return []

@@ -8,27 +8,57 @@ import pandas as pd
 from soundscene.evaluation import metrics
 
 DRAWS = 4000
+#: The weights of two cautious variances beside the measured one, in degrees of freedom.
+#: benchmarks/coverage.py shows their effect.
+_POOLED, _WORST = 20, 2
 
 
 def _by_location(table: pd.DataFrame, values: np.ndarray) -> pd.Series:
     return pd.Series(metrics.clip_weights(table) * values).groupby(table.location.to_numpy()).sum()
 
 
-def interval(table: pd.DataFrame) -> tuple[float, float]:
-    """A 95% interval for the accuracy, from a Bayesian bootstrap over locations.
+def _effective_size(table: pd.DataFrame, accuracy: float) -> float:
+    """How many independent right-or-wrong answers would measure the accuracy as precisely.
 
-    Half a location of right answers and half of wrong ones are added (Jeffreys's prior), so that
-    a perfect score on a few locations does not look certain.
+    At the least, each location is one such answer, and counts by its weight in the score: a class
+    of two locations weighs as much as one of thirty. If the locations of a class agree with each
+    other better than that, the size is larger. Few locations cannot prove that they do.
     """
-    earned = _by_location(table, metrics.hits(table)).to_numpy()
-    weights = _by_location(table, np.ones(len(table))).to_numpy()
-    rng, scores = np.random.default_rng(0), []
-    for _ in range(DRAWS):
-        draw = rng.standard_exponential(len(weights))
-        right, wrong = rng.gamma(0.5, size=2) / len(weights)
-        scores.append((draw @ earned + 100 * right) / (draw @ weights + right + wrong))
-    low, high = np.percentile(scores, [2.5, 97.5])
-    return float(min(low, earned.sum())), float(max(high, earned.sum()))
+    weights = metrics.clip_weights(table)
+    rows = pd.DataFrame({"weight": weights, "earned": weights * metrics.hits(table) / 100})
+    cells = rows.groupby([table.label.to_numpy(), table.location.to_numpy()]).sum()
+    by_class = cells.groupby(level=0)
+    class_weight = by_class.weight.transform("sum")
+    share = cells.weight / class_weight  # of each location within its class
+
+    # A location pulls its class's mean toward itself, which would hide part of its deviation.
+    deviation = cells.earned - share * by_class.earned.transform("sum")
+    deviation /= np.sqrt((1 - share).clip(lower=1e-9))
+    variance = (deviation.groupby(level=1).sum() ** 2).sum()
+
+    least_size = 1 / (cells.weight.groupby(level=1).sum() ** 2).sum()
+    if not 1e-9 < accuracy < 1 - 1e-9:
+        return least_size
+    # The worst variance is that of locations which are all right or all wrong. Locations with
+    # mixed answers lower it, to one that ignores the classes.
+    worst = accuracy * (1 - accuracy) / least_size
+    locations = cells.groupby(level=1).sum()
+    pooled = max(worst - (locations.earned * (locations.weight - locations.earned)).sum(), 0)
+
+    freedom = least_size * (cells.weight**2 * (1 - share)).sum() / (cells.weight**2).sum()
+    blend = np.average([variance, pooled, worst], weights=[freedom, _POOLED, _WORST])
+    return float(accuracy * (1 - accuracy) / blend)
+
+
+def interval(table: pd.DataFrame) -> tuple[float, float]:
+    """A 95% interval for the accuracy: Wilson's, with the effective number of answers."""
+    accuracy = min(metrics.accuracy(table) / 100, 1)
+    size = _effective_size(table, accuracy)
+    z_squared = 1.96**2
+    centre = (size * accuracy + z_squared / 2) / (size + z_squared)
+    spread = size * accuracy * (1 - accuracy) + z_squared / 4
+    half_width = np.sqrt(z_squared * spread) / (size + z_squared)
+    return float(100 * max(centre - half_width, 0)), float(100 * min(centre + half_width, 1))
 
 
 class Difference(NamedTuple):
@@ -38,9 +68,14 @@ class Difference(NamedTuple):
 
 
 def difference(first: pd.DataFrame, second: pd.DataFrame) -> Difference:
-    """A paired test of two systems on the same clips, which swaps their answers by location."""
+    """A paired permutation test of two systems on the same clips.
+
+    If they were equally good, each location's gain could as well have been a loss. So signs are
+    drawn at random, to see how often chance alone gives so large a total.
+    """
     before, after = (_by_location(table, metrics.hits(table)) for table in (first, second))
-    gains, rng = (after - before).to_numpy(), np.random.default_rng(0)
+    rng = np.random.default_rng(0)
+    gains = (after - before).to_numpy()
     gains = gains[gains != 0]
     chance = np.abs([rng.choice([-1, 1], len(gains)) @ gains for _ in range(DRAWS)])
     p = (1 + np.sum(chance >= abs(gains.sum()) - 1e-9)) / (1 + DRAWS)

@@ -1,15 +1,17 @@
-"""Making probabilities mean what they say, by one factor on the log-probabilities."""
+"""Making probabilities mean what they say, by dividing log-probabilities by one temperature."""
 
 import numpy as np
+from scipy.special import softmax
+
+_COLDEST, _HOTTEST = 1e-2, 1e3
 
 
-def softmax(scores: np.ndarray) -> np.ndarray:
-    exponentials = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return exponentials / exponentials.sum(axis=-1, keepdims=True)
+def probabilities(scores: np.ndarray, temperature: float = 1.0) -> np.ndarray:
+    return softmax(scores / temperature, axis=-1)
 
 
-def sharpness(scores: np.ndarray, labels: np.ndarray) -> float:
-    """The factor on ``scores`` (clip, class) with the least log loss: an inverse temperature.
+def fit_temperature(scores: np.ndarray, labels: np.ndarray) -> float:
+    """The temperature that gives ``scores`` (clip, class) the least log loss.
 
     The targets are softened by one clip's worth, after Platt, so that a few right answers do not
     lead to certainty.
@@ -17,12 +19,17 @@ def sharpness(scores: np.ndarray, labels: np.ndarray) -> float:
     from scipy.optimize import brentq
 
     doubt = 1 / (len(labels) + 2)
-    target = (1 - doubt) * scores[np.arange(len(labels)), labels] + doubt * scores.mean(axis=1)
+    true_scores = scores[np.arange(len(labels)), labels]
+    targets = (1 - doubt) * true_scores + doubt * scores.mean(axis=1)
 
-    def slope(logarithm: float) -> float:
-        return float(np.mean((softmax(np.exp(logarithm) * scores) * scores).sum(axis=1) - target))
+    def overconfidence(log_temperature: float) -> float:
+        """It falls as the temperature rises, and is zero where the loss is least."""
+        expected = (probabilities(scores, np.exp(log_temperature)) * scores).sum(axis=1)
+        return float(np.mean(expected - targets))
 
-    low, high = np.log(1e-3), np.log(1e2)
-    if slope(low) >= 0 or slope(high) <= 0:
-        return float(np.exp(low if slope(low) >= 0 else high))
-    return float(np.exp(brentq(slope, low, high, xtol=1e-6)))
+    low, high = np.log(_COLDEST), np.log(_HOTTEST)
+    if overconfidence(high) >= 0:
+        return _HOTTEST
+    if overconfidence(low) <= 0:
+        return _COLDEST
+    return float(np.exp(brentq(overconfidence, low, high, xtol=1e-6)))

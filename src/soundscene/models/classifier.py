@@ -1,38 +1,17 @@
 """A network with all that turns a clip's frames into one answer."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 import torch
 from torch import nn
 
-from soundscene.models import compact, gmm, mlp, settings, svm, texture, valenti, vij
-from soundscene.models.network import Network
+from soundscene.models import building
+from soundscene.models.recipe import Architecture
 
 _BATCH_FRAMES = 14_400  # scored at once: 96 sequences of three seconds
-
-
-def _build(blueprint: settings.Blueprint) -> Network:
-    sizes, frames, values = blueprint.network, blueprint.frames, blueprint.values
-    match sizes:
-        case settings.Cnn2():
-            return valenti.Cnn2(sizes, values, blueprint.classes)
-        case settings.Cnn1():
-            return valenti.Cnn1(sizes, values, blueprint.classes)
-        case settings.Mlp():
-            return mlp.Mlp(sizes, frames * values, blueprint.classes)
-        case settings.Recurrent():
-            return vij.Recurrent(sizes, values, blueprint.classes)
-        case settings.FlatCnn():
-            return vij.FlatCnn(sizes, frames, values, blueprint.classes)
-        case settings.Gmm():
-            return gmm.Gmm(sizes, values, blueprint.classes)
-        case settings.Svm():
-            return svm.Svm(sizes, blueprint.classes)
-        case settings.Compact():
-            return compact.Compact(sizes, values, blueprint.classes)
-        case settings.Texture():
-            return texture.Texture(sizes, frames, values, blueprint.classes)
 
 
 def wrapped(index: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
@@ -46,40 +25,56 @@ class Classifier(nn.Module):
     mean: torch.Tensor
     std: torch.Tensor
 
-    def __init__(self, blueprint: settings.Blueprint) -> None:
+    def __init__(self, architecture: Architecture, project: Path | None = None) -> None:
+        """A user's own network is found in ``project``."""
         super().__init__()
-        self.blueprint = blueprint
-        self.network = _build(blueprint)
-        self.register_buffer("mean", torch.zeros(blueprint.values))
-        self.register_buffer("std", torch.ones(blueprint.values))
+        self.architecture = architecture
+        self.network = building.build(architecture, project)
+        self.register_buffer("mean", torch.zeros(architecture.bands))
+        self.register_buffer("std", torch.ones(architecture.bands))
+
+    @classmethod
+    def restore(cls, architecture: Architecture, weights: Mapping[str, np.ndarray]) -> Self:
+        """A trained classifier, from its `weights`."""
+        with torch.random.fork_rng([]):  # building draws initial weights
+            classifier = cls(architecture)
+        classifier.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+        return classifier.eval()
+
+    def weights(self) -> dict[str, np.ndarray]:
+        return {name: value.cpu().contiguous().numpy() for name, value in self.state_dict().items()}
 
     def normalize(self, frames: torch.Tensor) -> torch.Tensor:
         return (frames - self.mean) / self.std
 
     def starts(self, length: int) -> torch.Tensor:
         """Where a clip's sequences start. One more ends at the clip's end if half a hop is left."""
-        last, hop = torch.sym_max(length - self.blueprint.frames, 0), self.blueprint.hop
+        hop = self.architecture.hop
+        last = torch.sym_max(length - self.architecture.frames, 0)
         return (torch.arange((last + hop // 2) // hop + 1) * hop).clamp(max=last)
 
     def _evidence(self, logits: torch.Tensor) -> torch.Tensor:
         """What each sequence adds to its clip's total. The last column counts sequences."""
-        scores = logits if self.blueprint.decision == "product" else logits.softmax(1)
+        scores = logits if self.architecture.decision == "product" else logits.softmax(1)
         classes = torch.arange(logits.shape[1], device=logits.device)
         votes = logits.argmax(1, keepdim=True) == classes
         return torch.cat([scores, votes.to(scores.dtype), torch.ones_like(scores[:, :1])], 1)
 
     def _decide(self, totals: torch.Tensor) -> torch.Tensor:
-        classes = self.blueprint.classes
-        mean, votes = totals[:, :classes] / totals[:, -1:], totals[:, classes:-1]
-        if self.blueprint.decision == "product":
+        classes = self.architecture.classes
+        votes, sequences = totals[:, classes:-1], totals[:, -1:]
+        mean = totals[:, :classes] / sequences
+        if self.architecture.decision == "product":
             return mean.log_softmax(1)
-        if self.blueprint.decision == "vote":  # the mean is one more vote, so it only breaks ties
-            mean = (votes + mean) / (totals[:, -1:] + 1)
+        if (
+            self.architecture.decision == "vote"
+        ):  # the mean is one more vote, so it only breaks ties
+            mean = (votes + mean) / (sequences + 1)
         return mean.clamp(min=1e-12).log()
 
     def forward(self, frames: torch.Tensor) -> torch.Tensor:
         """One clip's log-probabilities. A clip shorter than a sequence is repeated to fill it."""
-        index = self.starts(frames.shape[0])[:, None] + torch.arange(self.blueprint.frames)
+        index = self.starts(frames.shape[0])[:, None] + torch.arange(self.architecture.frames)
         logits = self.network(self.normalize(frames)[wrapped(index, frames)])
         return self._decide(self._evidence(logits).sum(0, keepdim=True))[0]
 
@@ -87,8 +82,8 @@ class Classifier(nn.Module):
         self, clips: Iterable[np.ndarray]
     ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """Pieces of clips end to end, where their sequences start, and whose each one is."""
-        length = self.blueprint.frames
-        size = max(1, _BATCH_FRAMES // min(length, 4 * self.blueprint.hop))
+        length = self.architecture.frames
+        size = max(1, _BATCH_FRAMES // min(length, 4 * self.architecture.hop))
         pieces, starts, owners, offset = [], [], list[int](), 0
         for number, clip in enumerate(clips):
             if len(clip) < length:
@@ -107,13 +102,33 @@ class Classifier(nn.Module):
             yield np.concatenate(pieces), np.concatenate(starts), np.array(owners)
 
     @torch.no_grad()
+    def _totals(
+        self,
+        clips: Sequence[np.ndarray],
+        measure: Callable[[torch.Tensor, torch.Tensor], torch.Tensor],
+    ) -> torch.Tensor:
+        """For each clip, the sum over its sequences of ``measure(frames, index)``."""
+        self.eval()
+        device, totals = self.mean.device, None
+        steps = torch.arange(self.architecture.frames, device=device)
+        for frames, starts, owners in self._batches(clips):
+            normalized = self.normalize(torch.from_numpy(frames).to(device))
+            values = measure(normalized, torch.from_numpy(starts).to(device)[:, None] + steps)
+            if totals is None:
+                totals = torch.zeros(len(clips), values.shape[1], dtype=torch.float64)
+            totals.index_add_(0, torch.from_numpy(owners), values.cpu().double())
+        assert totals is not None
+        return totals
+
     def score(self, clips: Sequence[np.ndarray]) -> np.ndarray:
         """`forward` for many clips, in batches of even size however long the clips are."""
-        self.eval()
-        totals = torch.zeros(len(clips), 2 * self.blueprint.classes + 1, dtype=torch.float64)
-        for arrays in self._batches(clips):
-            frames, starts = (torch.from_numpy(a).to(self.mean.device) for a in arrays[:2])
-            index = starts[:, None] + torch.arange(self.blueprint.frames, device=starts.device)
-            logits = self.network.at(self.normalize(frames), index)
-            totals.index_add_(0, torch.from_numpy(arrays[2]), self._evidence(logits).cpu().double())
+        if not clips:
+            return np.zeros((0, self.architecture.classes))
+        totals = self._totals(clips, lambda *batch: self._evidence(self.network.at(*batch)))
         return self._decide(totals).numpy()
+
+    def embed(self, clips: Sequence[np.ndarray]) -> np.ndarray:
+        """(clip, value): the mean of the network's embedding over each clip's sequences."""
+        totals = self._totals(clips, lambda frames, index: self.network.embed(frames[index]))
+        counts = [len(self.starts(len(clip))) for clip in clips]
+        return (totals.numpy() / np.c_[counts]).astype(np.float32)

@@ -1,1 +1,1 @@
-"""What ties the library to DVC: params.yaml, each stage's settings, and the guards around it."""
+"""What only DVC needs: params.yaml, fingerprints, the store, the stages and the project."""

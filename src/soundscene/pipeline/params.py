@@ -1,5 +1,6 @@
 """Reading and checking params.yaml."""
 
+import copy
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -7,21 +8,28 @@ from typing import Annotated, Any, Literal, Self
 import pydantic
 from ruamel.yaml import YAML, YAMLError
 
-from soundscene.datasets.settings import FOLDS, Synthesis
-from soundscene.errors import SoundsceneError, listing, suggest
-from soundscene.features.settings import Features
-from soundscene.models.settings import Fusion, Recipe, Validation
-from soundscene.settings import Count, Name, Positive, Settings, Share, Whole, explain
+from soundscene.common.errors import SoundsceneError, listing, suggest
+from soundscene.common.schema import Count, Name, Positive, Settings, Share, Whole, explain
+from soundscene.data.sources import FOLDS, Synthesis
+from soundscene.frontends.features import Features
+from soundscene.models.recipe import Fusion, Recipe, Validation
+
+#: params.yaml as this release ships it. A project's own copy keeps every ``-S`` of past runs.
+DEFAULTS = Path(__file__).with_name("defaults.yaml")
+
+
+def _kind_of_model(block: Any) -> str:
+    """The tags are blank, so that they do not show in the path to a fault."""
+    return " " if isinstance(block, dict) and "fuse" in block else ""
+
 
 _Model = Annotated[
     Annotated[Recipe, pydantic.Tag("")] | Annotated[Fusion, pydantic.Tag(" ")],
-    pydantic.Discriminator(
-        lambda block: " " if isinstance(block, dict) and "fuse" in block else ""
-    ),
+    pydantic.Discriminator(_kind_of_model),
 ]
 
 
-class Dataset(Settings):
+class DatasetSettings(Settings):
     validation_share: Annotated[Share, pydantic.Field(gt=0)]
     frame_rate: Positive = 50.0  # of ready-made log-mels
     synthesis: Synthesis | None = None
@@ -37,7 +45,7 @@ class Params(Settings):
     folds: Literal["all"] | list[int | str]
     full_epochs: Count | None
     max_epochs: Count | None
-    datasets: dict[Name, Dataset]
+    datasets: dict[Name, DatasetSettings]
     features: dict[Name, Features]
     models: dict[Name, _Model]
 
@@ -85,6 +93,27 @@ class Params(Settings):
                 raise ValueError(f"datasets.{name}: only demo has a synthesis block, and needs it.")
         return self
 
+    @pydantic.model_validator(mode="after")
+    def _refuse_empty_filters(self) -> Self:
+        # This is not a rule of `Features`, as a saved model with such filters must still open.
+        for name, features in self.features.items():
+            if features.narrowest_filter <= features.sample_rate / features.fft:
+                raise ValueError(
+                    f"features.{name}: the lowest of {features.bands} mel filters would be empty, "
+                    "as they are narrower than an FFT bin. Use fewer bands, or a longer fft."
+                )
+        return self
+
+    @pydantic.model_validator(mode="after")
+    def _check_folds(self) -> Self:
+        count = FOLDS[self.dataset]
+        for fold in [] if self.folds == "all" else self.folds:
+            if count and fold not in (*range(1, count + 1), "final"):
+                raise ValueError(
+                    f"folds: {self.dataset} has no fold {fold}. Use 1 to {count}, or final."
+                )
+        return self
+
 
 def read_yaml(path: Path) -> Any:
     """YAML 1.2, as DVC reads it. PyYAML would take 1e-05 for text."""
@@ -101,9 +130,12 @@ def read(path: Path, overrides: Mapping[str, Any] | None = None) -> Params:
         *parents, key = dotted.split(".")
         block = values
         for parent in parents:
+            if not isinstance(block.get(parent), dict):
+                raise SoundsceneError(f"{dotted}: there is no {parent}. {suggest(parent, block)}")
             block = block[parent]
-        block[key] = value
+        block[key] = copy.deepcopy(value)
     try:
         return Params.model_validate(values)
     except pydantic.ValidationError as error:
-        raise SoundsceneError(f"{path} cannot be used:{listing(explain(error))}") from None
+        name = "The settings" if path == DEFAULTS else path
+        raise SoundsceneError(f"{name} cannot be used:{listing(explain(error))}") from None

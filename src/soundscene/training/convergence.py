@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from soundscene.training.jobs import Result
+
 WINDOW = 5  # checks
 TOLERANCE = 1.0  # points of accuracy
 
@@ -29,3 +31,12 @@ def converged_epoch(curve: Sequence[Mapping[str, float]]) -> int:
     checks = [point for point in curve if "validation" in point]
     curves = (np.array([point[name] for point in checks]) for name in ("validation", "training"))
     return int(checks[max(map(_settled, curves))]["epoch"])
+
+
+def converged_epochs(nonfull: Sequence[Result]) -> dict[str, dict[str, int]]:
+    """By model and split, each from its own non-full training."""
+    epochs: dict[str, dict[str, int]] = {}
+    for result in nonfull:
+        model, split, _ = result.name
+        epochs.setdefault(model, {})[split] = converged_epoch(result.record["curve"])
+    return epochs

@@ -1,21 +1,22 @@
 """The one loop that trains every network."""
 
+import copy
 import functools
 import io
 import math
 import time
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 from torch.nn import functional
 
-from soundscene import files
-from soundscene.errors import SoundsceneError
+from soundscene.common import files
+from soundscene.common.errors import SoundsceneError
 from soundscene.models.classifier import Classifier
-from soundscene.models.settings import Training
+from soundscene.models.recipe import Training
 from soundscene.training import augmentation
 from soundscene.training.sequences import Sequences
 
@@ -30,37 +31,56 @@ _WARM_UP = 0.15  # of a cycle
 _DIVERGED = 1e4  # a mean loss; guessing scores below 7
 
 
+@dataclass
+class History:
+    """What has happened in a training so far."""
+
+    last_epoch: int  # as now expected; validation moves it
+    curve: list[dict[str, float]] = field(default_factory=list)  # one point an epoch
+    best: dict[str, float] | None = None  # the point with the highest validation accuracy
+    best_weights: dict[str, torch.Tensor] | None = None
+    seconds: float = 0.0
+
+
 class Trainer:
     def __init__(
         self,
         classifier: Classifier,
         training: Training,
         sequences: Sequences,
-        labels: np.ndarray,  # of each clip in the bank
+        labels: np.ndarray,  # of each clip that the sequences are cut from
         seed: int,
+        epochs: int,
     ) -> None:
         self.classifier, self.training, self.sequences = classifier, training, sequences
+        self.seed, self.epochs = seed, epochs
         self.targets = torch.from_numpy(labels[sequences.clips]).to(sequences.device)
-        self.seed = seed
-        counts = self.targets.bincount(minlength=classifier.blueprint.classes)
+        counts = self.targets.bincount(minlength=classifier.architecture.classes)
         # Given each class's share for free, the network need not learn it (logit adjustment).
         self.priors = counts.clamp(min=1).log() * training.balanced
         self.optimizer = _OPTIMIZERS[training.optimizer](
-            classifier.parameters(), training.rate, eps=_EPSILON, weight_decay=training.weight_decay
+            classifier.parameters(),
+            training.learning_rate,
+            eps=_EPSILON,
+            weight_decay=training.weight_decay,
         )
-        # A last batch of one, which batch normalization cannot take, joins the one before.
-        self.edges = list(range(training.batch, len(sequences) - 1, training.batch))
-
-    def step(self, numbers: torch.Tensor, count: int, total: int) -> torch.Tensor:
-        """Learn from batch number ``count`` of the training's ``total``. Returns its loss."""
-        training, group = self.training, self.optimizer.param_groups[0]
+        self.edges = batch_edges(len(sequences), training.batch)
+        self.schedule = None
         if training.one_cycle:
-            done = count / (total + 1)
-            rise = min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
-            group["lr"] = training.rate * math.sin(rise * math.pi / 2) ** 2
+            self.schedule = torch.optim.lr_scheduler.OneCycleLR(
+                self.optimizer,
+                training.learning_rate,
+                total_steps=epochs * (len(self.edges) + 1) + 1,
+                pct_start=_WARM_UP,
+                cycle_momentum=False,
+            )
+
+    def step(self, numbers: torch.Tensor, count: int) -> torch.Tensor:
+        """Learn from the training's batch number ``count``. Returns its loss."""
+        training = self.training
         if training.optimizer == "adam":
             # Keras 1.0.4 adds epsilon before correcting the bias, and torch after.
-            group["eps"] = _EPSILON / math.sqrt(1 - 0.999**count)
+            self.optimizer.param_groups[0]["eps"] = _EPSILON / math.sqrt(1 - 0.999**count)
         inputs = self.classifier.normalize(self.sequences.read(numbers))
         targets = self.targets[numbers]
         if training.mixup:
@@ -72,66 +92,94 @@ class Trainer:
         self.optimizer.zero_grad()
         loss.backward()
         self.optimizer.step()
+        if self.schedule:
+            self.schedule.step()
         return loss.detach()
 
-    def epoch(self, number: int, epochs: int, tick: Callable[[float], None] | None = None) -> float:
+    def epoch(self, number: int, tick: Callable[[float], None] | None = None) -> float:
         """One pass. Its chance depends on the seed and ``number`` alone, so it can be resumed.
 
         During a long one, ``tick`` is told how many epochs are done.
         """
         rng = np.random.default_rng([self.seed, number])
         torch.manual_seed(int(rng.integers(2**62)))
-        if self.training.time_shift:
-            self.sequences.shift(rng)
+        self.sequences.shift(rng, every_clip=self.training.time_shift)
         order = torch.from_numpy(rng.permutation(len(self.sequences))).to(self.sequences.device)
         batches = order.tensor_split(self.edges)
         self.classifier.train()
         total = torch.zeros((), device=order.device)
         for count, numbers in enumerate(batches, (number - 1) * len(batches) + 1):
-            total += self.step(numbers, count, epochs * len(batches))
+            total += self.step(numbers, count)
             if tick and count % _TICK == 0 and len(batches) > _TICK:
                 tick(count / len(batches))
-        if not (loss := total.item() / len(batches)) < _DIVERGED:
+        loss = total.item() / len(batches)
+        if not loss < _DIVERGED:
             raise SoundsceneError(
                 f"The loss diverged in epoch {number}: it is {loss:.3g}. Lower training.rate."
             )
         return loss
 
+    def _save(self, history: History, checkpoint: Path) -> None:
+        state = {
+            "history": vars(history),
+            "weights": self.classifier.state_dict(),
+            "optimizer": self.optimizer.state_dict(),
+            "schedule": self.schedule and self.schedule.state_dict(),
+        }
+        content = io.BytesIO()
+        torch.save(state, content)
+        files.write_bytes(checkpoint, content.getvalue())
+
+    def _resume(self, checkpoint: Path) -> History:
+        state = torch.load(checkpoint, map_location="cpu", weights_only=True)
+        self.classifier.load_state_dict(state["weights"])
+        self.optimizer.load_state_dict(state["optimizer"])
+        if self.schedule:
+            self.schedule.load_state_dict(state["schedule"])
+        return History(**state["history"])
+
+    def _validate(self, history: History, measure: Callable[[], dict[str, float]]) -> None:
+        """Check the latest epoch if it is due. A new best earns more patience."""
+        rule, epoch, point = self.training.validation, len(history.curve), history.curve[-1]
+        assert rule is not None
+        if epoch % rule.every and epoch != history.last_epoch:
+            return
+        point |= measure()
+        if not history.best or point["validation"] > history.best["validation"]:
+            history.best = point
+            history.best_weights = copy.deepcopy(self.classifier.state_dict())
+            history.last_epoch = min(self.epochs, max(epoch + rule.patience, rule.least_epochs))
+
     def run(
         self,
-        epochs: int,
-        checkpoint: Path,
-        report: Callable[[float, int], None],
+        checkpoint: Path | None = None,
+        report: Callable[[float, int], None] = lambda done, expected: None,
         measure: Callable[[], dict[str, float]] | None = None,
-    ) -> dict[str, Any]:
-        """Train, going on from ``checkpoint`` if it exists, and return what happened.
+    ) -> History:
+        """Train, going on from ``checkpoint`` if it exists. ``report`` is told the epochs done.
 
         With ``measure``, which gives training and validation accuracy, this is the non-full
         phase: it ends early when out of patience, and with the best weights that it saw.
         """
-        state: dict[str, Any] = {"curve": [], "last": epochs, "seconds": 0.0, "best": None}
-        if checkpoint.exists():
-            state = torch.load(checkpoint, map_location="cpu", weights_only=True)
-            self.classifier.load_state_dict(state["weights"])
-            self.optimizer.load_state_dict(state["optimizer"])
-        rule, curve = self.training.validation, state["curve"]
-        while len(curve) < state["last"]:
-            began, epoch = time.perf_counter(), len(curve) + 1
-            loss = self.epoch(epoch, epochs, lambda done: report(done, state["last"]))
-            curve.append(point := {"epoch": epoch, "loss": loss})
-            if measure and rule and (epoch % rule.every == 0 or epoch == state["last"]):
-                point |= measure()
-                if not state["best"] or point["validation"] > state["best"]["validation"]:
-                    weights = {k: v.clone() for k, v in self.classifier.state_dict().items()}
-                    state["best"] = point | {"weights": weights}
-                    state["last"] = min(epochs, max(epoch + rule.patience, rule.least_epochs))
-            state["seconds"] += time.perf_counter() - began
-            state["weights"] = self.classifier.state_dict()
-            state["optimizer"] = self.optimizer.state_dict()
-            torch.save(state, saved := io.BytesIO())
-            files.write_bytes(checkpoint, saved.getvalue())
-            report(epoch, state["last"])
-        if best := state["best"]:
-            self.classifier.load_state_dict(best["weights"])
-        kept = best["epoch"] if best else len(curve)
-        return {"curve": curve, "kept_epoch": kept, "seconds": state["seconds"]}
+        history = History(last_epoch=self.epochs)
+        if checkpoint and checkpoint.exists():
+            history = self._resume(checkpoint)
+        while len(history.curve) < history.last_epoch:
+            began = time.perf_counter()
+            epoch = len(history.curve) + 1
+            loss = self.epoch(epoch, lambda done: report(done, history.last_epoch))
+            history.curve.append({"epoch": epoch, "loss": loss})
+            if measure:
+                self._validate(history, measure)
+            history.seconds += time.perf_counter() - began
+            if checkpoint:
+                self._save(history, checkpoint)
+            report(epoch, history.last_epoch)
+        if history.best_weights:
+            self.classifier.load_state_dict(history.best_weights)
+        return history
+
+
+def batch_edges(sequences: int, batch: int) -> list[int]:
+    """A last batch of one, which batch normalization cannot take, joins the one before."""
+    return list(range(batch, sequences - 1, batch))

@@ -2,16 +2,15 @@
 
 from typing import Any
 
-import llvmlite.binding
 import numpy as np
 import torch
 
 from soundscene.models.fast.compiling import in_parallel, kernel
 from soundscene.models.fast.product import BLOCK, multiply, scratch
-from soundscene.models.fast.vectors import LANES
+from soundscene.models.fast.vectors import CPU_FEATURES
 
-#: MKL uses AVX-512 on Intel's processors only.
-BEATS_BLAS = LANES == 64 and llvmlite.binding.get_host_cpu_name().startswith("znver")
+#: MKL leaves AVX-512 unused on AMD's processors, which are those that have SSE4a.
+BEATS_BLAS = "+avx512f" in CPU_FEATURES and "+sse4a" in CPU_FEATURES
 _DEPTH = 128  # rows of a panel, which then fits the first cache
 
 

@@ -13,12 +13,13 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, register_model
 
-_FEATURES = os.environ.get("NUMBA_CPU_FEATURES")
-if _FEATURES is None:
-    _FEATURES = llvmlite.binding.get_host_cpu_features().flatten()
+#: The instruction sets that numba compiles for, such as "+avx2,-avx512f".
+CPU_FEATURES = os.environ.get(
+    "NUMBA_CPU_FEATURES", llvmlite.binding.get_host_cpu_features().flatten()
+)
 
 #: Floats in a vector. Six vectors of this size fill three quarters of the registers.
-LANES = 64 if "+avx512f" in _FEATURES else 16
+LANES = 64 if "+avx512f" in CPU_FEATURES else 16
 
 intrinsic: Any = extending.intrinsic  # callers leave out the first parameter, `typing`
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)

@@ -1,0 +1,52 @@
+"""The ``soundscene`` command. Each subcommand is a module, imported only when it runs."""
+
+import argparse
+import importlib
+import os
+import sys
+from pathlib import Path
+
+from soundscene.common.errors import told_plainly
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("soundscene", description="Say where a recording was made.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=purpose, description=purpose)
+
+    predict = command("predict", "classify recordings, or cut them into scenes")
+    predict.add_argument("model", metavar="MODEL", type=Path, help="a folder such as data/model")
+    predict.add_argument("paths", metavar="PATH", type=Path, nargs="+", help="files or folders")
+    predict.add_argument("--format", choices=["table", "csv", "json", "audacity"], default="table")
+    predict.add_argument("--timeline", action="store_true", help="list the scenes over time")
+    predict.add_argument(
+        "--smooth", metavar="SECONDS", type=float, help="the shortest scene to list (10)"
+    )
+    predict.add_argument("--picture", metavar="OUT.png", type=Path, help="draw the timeline")
+
+    export = command("export", "write a model as one ONNX file, from waveform to probabilities")
+    export.add_argument("model", metavar="MODEL", type=Path)
+    export.add_argument("out", metavar="OUT.onnx", type=Path)
+
+    check = command("check", "find what is wrong with a folder of recordings, before training")
+    check.add_argument("folder", metavar="FOLDER", type=Path)
+
+    compare = command("compare", "say whether two experiments really differ")
+    for name in ("rev_a", "rev_b"):
+        compare.add_argument(name, metavar=name.upper(), help="experiment, commit or 'workspace'")
+
+    init = command("init", "start a Git and DVC project for your own recordings")
+    init.add_argument("folder", metavar="FOLDER", type=Path)
+
+    command("upgrade", "bring the project in this folder up to date with this release")
+    return parser
+
+
+def main(arguments: list[str] | None = None) -> None:
+    options = vars(_parser().parse_args(arguments))
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # spinning threads crawl on a busy machine
+    with told_plainly():
+        importlib.import_module(f"{__name__}.{options.pop('command')}").run(**options)

@@ -1,0 +1,1 @@
+"""What every other part needs: errors, messages, files, settings and threads."""

@@ -1,0 +1,1 @@
+"""The table of clips: folders, manifests, public datasets, checks and splits."""

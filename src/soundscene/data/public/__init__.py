@@ -1,0 +1,1 @@
+"""Downloading the public datasets, and reading their official lists."""

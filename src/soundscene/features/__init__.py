@@ -1,1 +1,0 @@
-"""From sound to the frames that models read."""

@@ -1,0 +1,1 @@
+"""The saved model: predictions, timelines, embeddings and export."""

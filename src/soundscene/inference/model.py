@@ -1,0 +1,215 @@
+"""A saved model, ready to answer."""
+
+import math
+import os
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Self, TypeVar, overload
+
+import numpy as np
+import pydantic
+import torch
+
+from soundscene.common import environment, threads
+from soundscene.common.errors import SoundsceneError
+from soundscene.frontends import choosing
+from soundscene.frontends.base import Recording
+from soundscene.inference import inputs, saved, timeline
+from soundscene.models import calibration
+from soundscene.models.classifier import Classifier
+
+Answer = TypeVar("Answer")
+_GROUP_BYTES, _GROUP_CLIPS = 64 * 2**20, 32  # of recordings that are classified together
+
+
+class Prediction(NamedTuple):
+    label: str
+    probability: float
+    probabilities: dict[str, float]  # of every class
+
+
+def _size(recording: Recording) -> int:
+    if isinstance(recording, np.ndarray):
+        return recording.nbytes
+    return os.path.getsize(recording) if os.path.isfile(recording) else 0
+
+
+def _groups(recordings: Sequence[Recording]) -> list[list[Recording]]:
+    """Batches that are large enough to be fast, and many enough for every core to have one."""
+    most_clips = min(_GROUP_CLIPS, math.ceil(len(recordings) / environment.workers()))
+    groups: list[list[Recording]] = []
+    room = 0
+    for recording in recordings:
+        if room <= 0 or len(groups[-1]) == most_clips:
+            groups.append([])
+            room = _GROUP_BYTES
+        groups[-1].append(recording)
+        room -= _size(recording)
+    return groups
+
+
+class Model:
+    """Get one from `soundscene.load`."""
+
+    def __init__(self, description: saved.Description, arrays: saved.Arrays) -> None:
+        self.description, self.labels = description, description.labels
+        self.front_ends = {
+            name: choosing.build(settings, **saved.under(f"front_end/{name}", arrays))
+            for name, settings in description.front_ends.items()
+        }
+        self.classifiers = {
+            part.name: Classifier.restore(part.architecture, saved.under(part.name, arrays))
+            for part in description.parts
+        }
+        self._arrays = arrays
+        #: The answer for no sound. It is the model's own class of that name, if it has one.
+        self.silence = next((name for name in self.labels if name.lower() == "silence"), "silence")
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        description, arrays = saved.read(folder)
+        try:
+            return cls(description, arrays)
+        except (SoundsceneError, pydantic.ValidationError) as error:
+            cause = error if isinstance(error, SoundsceneError) else "a network has bad settings"
+            raise SoundsceneError(f"{folder} is damaged: {cause}.") from None
+        except (KeyError, RuntimeError, TypeError):
+            raise SoundsceneError(
+                f"{folder} is damaged: its weights do not fit its description."
+            ) from None
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write the two files that `soundscene.load` opens. Others in the folder are left alone."""
+        saved.write(Path(folder), self.description, self._arrays)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.description, self._arrays)
+
+    @overload
+    def predict(self, source: Recording, *, sr: float | None = None) -> Prediction: ...
+    @overload
+    def predict(self, source: list[Recording], *, sr: float | None = None) -> list[Prediction]: ...
+    def predict(self, source: Any, *, sr: float | None = None) -> Prediction | list[Prediction]:
+        """Classify a recording as a whole.
+
+        Parameters
+        ----------
+        source
+            A file, or an array of samples: mono, (sample, channel), or stereo as (2, sample).
+            For a model trained on ready-made log-mels, a file or array of (band, frame).
+            A list of files or arrays gives a list of predictions.
+        sr
+            The sample rate of an array of samples, in hertz.
+        """
+        return self._of_one_or_many(self.classify, source, sr)
+
+    def embed(self, source: Any, *, sr: float | None = None) -> np.ndarray:
+        """One vector for a recording, or a row for each in a list. Arguments are as for `predict`.
+
+        It is what the network's last layer reads, averaged over the recording. The vectors of a
+        fusion's or an ensemble's networks are joined end to end.
+        """
+        return np.asarray(self._of_one_or_many(self._embeddings, source, sr), np.float32)
+
+    def timeline(
+        self, source: Recording, *, sr: float | None = None, smooth: float = timeline.SMOOTH
+    ) -> timeline.Timeline:
+        """Cut a recording of any length into scenes. ``source`` and ``sr`` are as for `predict`.
+
+        ``smooth`` is the shortest scene to report, in seconds.
+        """
+        if not 0 <= smooth < np.inf:
+            raise SoundsceneError(f"smooth must be a number of seconds from 0, not {smooth}")
+        if inputs.is_batch(source):
+            raise SoundsceneError("A timeline is of one recording. Call it for each in the list.")
+        with inputs.streaming(source, sr, self.front_ends) as streams:
+            return timeline.follow(streams, self, smooth)
+
+    def _of_one_or_many(
+        self,
+        function: Callable[[list[inputs.Clip]], Sequence[Answer]],
+        source: Any,
+        sr: float | None,
+    ) -> Answer | list[Answer]:
+        if not inputs.is_batch(source):
+            return function([inputs.read(source, sr, self.front_ends)])[0]
+        answers = []
+        for answer in self.each(function, source, sr):
+            if isinstance(answer, SoundsceneError):
+                raise answer
+            answers.append(answer)
+        return answers
+
+    def each(
+        self,
+        function: Callable[[list[inputs.Clip]], Sequence[Answer]],
+        recordings: Sequence[Recording],
+        sr: float | None = None,
+    ) -> Iterator[Answer | SoundsceneError]:
+        """Yield what ``function`` says of each recording, or its refusal, using all cores."""
+
+        def work(group: list[Recording]) -> list[Answer | SoundsceneError]:
+            clips = [threads.attempt(inputs.read, item, sr, self.front_ends) for item in group]
+            readable = [clip for clip in clips if isinstance(clip, inputs.Clip)]
+            answers = iter(function(readable) if readable else ())
+            return [clip if isinstance(clip, SoundsceneError) else next(answers) for clip in clips]
+
+        for answers in side_by_side(work, _groups(recordings)):
+            if isinstance(answers, SoundsceneError):
+                raise answers
+            yield from answers
+
+    def _inputs(self, part: saved.Part, log_mels: list[np.ndarray]) -> list[np.ndarray]:
+        return [self.front_ends[part.front_end].finish(frames) for frames in log_mels]
+
+    def probabilities(self, log_mels_for: Callable[[saved.Part], list[np.ndarray]]) -> np.ndarray:
+        """The (clip, class) probabilities, given the clips' log-mels for each part."""
+
+        def scores(part: saved.Part) -> np.ndarray:
+            clips = self._inputs(part, log_mels_for(part))
+            return part.weight * self.classifiers[part.name].score(clips)
+
+        members = [
+            calibration.probabilities(np.sum([*map(scores, member.parts)], 0), member.temperature)
+            for member in self.description.ensemble
+        ]
+        return np.mean(members, axis=0)
+
+    @property
+    def probabilities_of_silence(self) -> np.ndarray:
+        """Silence speaks for a class of that name. Otherwise it speaks for all alike."""
+        is_silence = np.array(self.labels) == self.silence
+        return (
+            is_silence / 1.0 if is_silence.any() else np.full(len(is_silence), 1 / len(is_silence))
+        )
+
+    def classify(self, clips: list[inputs.Clip]) -> list[Prediction]:
+        rows = self.probabilities(lambda part: [clip.log_mels[part.front_end] for clip in clips])
+        predictions = []
+        for clip, row in zip(clips, rows, strict=True):
+            label, probability = self.labels[row.argmax()], float(row.max())
+            if clip.is_silent:
+                label, probability, row = self.silence, 1.0, self.probabilities_of_silence
+            by_label = dict(zip(self.labels, row.tolist(), strict=True))
+            predictions.append(Prediction(label, probability, by_label))
+        return predictions
+
+    def _embeddings(self, clips: list[inputs.Clip]) -> list[np.ndarray]:
+        vectors = []
+        for part in self.description.parts:
+            log_mels = [clip.log_mels[part.front_end] for clip in clips]
+            vectors.append(self.classifiers[part.name].embed(self._inputs(part, log_mels)))
+        return list(np.hstack(vectors))
+
+
+def side_by_side(
+    function: Callable[[Any], Answer], items: Sequence[Any]
+) -> Iterator[Answer | SoundsceneError]:
+    """`threads.each`, with torch's own threads shared out between the items."""
+    threads_before = torch.get_num_threads()
+    cores = min(environment.workers(), threads_before)
+    torch.set_num_threads(max(1, cores // max(len(items), 1)))
+    try:
+        yield from threads.each(function, items, "Classifying")
+    finally:
+        torch.set_num_threads(threads_before)

@@ -1,0 +1,1 @@
+"""Our own recipe, which docs/modern.md describes."""

@@ -1,0 +1,176 @@
+"""Half of ``modern``: statistics of a sequence's texture, and a linear discriminant over them.
+
+Nothing is trained by gradient. Small patterns are found by k-means, and the discriminant is
+solved for. It divides by the covariance within classes, which is mostly the difference between
+locations, and so it discounts just what would not carry over to a new one.
+"""
+
+from typing import Annotated, Any
+
+import numpy as np
+import pydantic
+import scipy.fft
+import torch
+from torch import nn
+from torch.nn import functional
+
+from soundscene.common.schema import Count, Positive
+from soundscene.models.modern import discriminant
+from soundscene.models.network import Fitted, Reader, balanced_sample, in_batches
+
+_QUANTILES = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98)
+_LAGS = (1, 2, 4, 8, 16, 32)  # frames
+_RATES = 10  # bands of modulation
+_RIPPLES = (0, 1, 3, 6, 12, 24)  # where the groups of cepstral coefficients start
+_PATCHES = 20_000  # that k-means sees
+
+
+def _log(values: torch.Tensor) -> torch.Tensor:
+    """Spreads and energies are compared as ratios, down to this fraction of the input's spread."""
+    return (values + 0.01).log()
+
+
+def _spread(values: torch.Tensor, axis: int) -> torch.Tensor:
+    return (values - values.mean(axis, keepdim=True)).square().mean(axis).sqrt()
+
+
+def _averaging(size: int, starts: np.ndarray) -> torch.Tensor:
+    """The (size, group) matrix that takes means over the groups that begin at ``starts``."""
+    groups = np.unique(np.searchsorted(starts, np.arange(size), "right"), return_inverse=True)[1]
+    members = functional.one_hot(torch.from_numpy(groups)).float()
+    return members / members.sum(0)
+
+
+def _evenly(size: int, groups: int) -> torch.Tensor:
+    return _averaging(size, np.arange(groups) * size / groups)
+
+
+class Statistics(nn.Module):
+    """How loud each band is, how much it varies, how fast and how suddenly."""
+
+    def __init__(self, frames: int, bands: int) -> None:
+        super().__init__()
+        self.ranks = [int(quantile * frames) for quantile in _QUANTILES]
+        self.lags = [lag for lag in _LAGS if 2 * lag <= frames]
+        waves = scipy.fft.rfft(np.eye(frames), norm="ortho")[:, 1:]
+        rates = np.geomspace(1, frames // 2 + 1, _RATES + 1)[:-1].astype(int) - 1
+        cosines = scipy.fft.dct(np.eye(bands), norm="ortho")
+
+        def constant(matrix: np.ndarray | torch.Tensor) -> torch.Tensor:
+            return nn.Buffer(torch.as_tensor(matrix).float(), persistent=False)
+
+        self.waves = constant(np.r_[waves.real.T, waves.imag.T])
+        self.rates = constant(_averaging(frames // 2, rates).T.repeat(1, 2))
+        self.cosines = constant(cosines)
+        self.ripples = constant(_averaging(bands, np.array(_RIPPLES)))
+        self.medium, self.coarse = constant(_evenly(bands, 30)), constant(_evenly(bands, 20))
+
+    def forward(self, sequences: torch.Tensor) -> torch.Tensor:
+        mean = sequences.mean(1)
+        ordered = torch.stack(_at_ranks(sequences.mT, self.ranks), 1)
+        gaps = _log(ordered[:, 1:] - ordered[:, :-1]) @ self.medium
+        spectrum = self.waves @ (sequences - mean[:, None])  # of each band's ups and downs
+        modulation = _log((self.rates @ spectrum.square()).sqrt()) @ self.medium
+        ripple = _log((self.rates @ (spectrum @ self.cosines).square() @ self.ripples).sqrt())
+        found = [mean, _log(_spread(sequences, 1)), gaps, modulation, ripple]
+        coarse = sequences @ self.coarse
+        for lag in self.lags:
+            change = coarse[:, lag:] - coarse[:, :-lag]
+            size = _spread(change, 1) + 0.01
+            change = change / size[:, None]
+            # Skew tells sudden onsets from sudden ends; the mean size tells bursts from hiss.
+            found += [size.log(), (change**3).mean(1).asinh(), _log(change.abs().mean(1))]
+        return torch.cat([part.flatten(1) for part in found], 1)
+
+
+def _at_ranks(values: torch.Tensor, ranks: list[int]) -> list[torch.Tensor]:
+    if torch.compiler.is_compiling():
+        ordered = values.sort().values
+    else:  # numpy's sort is vectorized, and many times faster
+        ordered = torch.from_numpy(np.sort(values.contiguous().numpy()))
+    return [ordered[..., rank] for rank in ranks]
+
+
+def _patterns(patches: torch.Tensor, count: int) -> torch.Tensor:
+    """Filters for the commonest shapes among ``patches``: spherical k-means after whitening."""
+    variances, axes = torch.linalg.eigh(patches.T @ patches / len(patches))
+    whitening = axes / (variances + 0.02).sqrt()
+    white = patches @ whitening
+    centres = functional.normalize(white[torch.randint(len(white), (count,))])
+    for _ in range(8):
+        likeness = white @ centres.T
+        nearest = likeness.abs().argmax(1, keepdim=True)
+        pulled = centres.index_add(0, nearest[:, 0], white * likeness.gather(1, nearest))
+        centres = functional.normalize(pulled)
+    return centres @ whitening.T
+
+
+class Texture(Fitted):
+    filters: torch.Tensor  # pattern, 1, frame, band
+    centre: torch.Tensor
+    scale: torch.Tensor
+    weights: torch.Tensor
+    biases: torch.Tensor
+
+    def __init__(
+        self,
+        frames: int,
+        bands: int,
+        classes: int,
+        *,
+        patterns: Count,
+        patch_frames: Count,
+        patch_bands: Count,
+        regions: Count,  # of the spectrum, over which a pattern's strength is averaged
+        shrinkage: Annotated[Positive, pydantic.Field(ge=1e-3)],
+        most_sequences: Annotated[Count, pydantic.Field(ge=1000)],
+    ) -> None:
+        super().__init__()
+        self.classes, self.patterns = classes, patterns
+        self.shrinkage, self.most_sequences = shrinkage, most_sequences
+        self.patch = (patch_frames, min(patch_bands, bands))
+        self.positions = (bands - self.patch[1]) // 2 + 1
+        self.statistics = Statistics(frames, bands)
+        self.regions = nn.Buffer(_evenly(self.positions, regions).T, persistent=False)
+
+    @staticmethod
+    def fewest_frames(settings: dict[str, Any]) -> int:
+        return 2 * settings["patch_frames"]
+
+    def describe(self, sequences: torch.Tensor) -> torch.Tensor:
+        """The statistics, then how strongly each pattern sounds in each region of the spectrum."""
+        images = sequences[..., None].permute(0, 3, 1, 2)  # channels last in memory
+        filters = self.filters.to(memory_format=torch.channels_last)
+        matches = functional.conv2d(images, filters, stride=2).permute(0, 2, 3, 1)
+        spread = _spread(matches, 1)
+        positive = matches.relu_()
+        strengths = torch.cat([positive.mean(1), spread, positive.amax(1)], 2)
+        by_region = _log(self.regions @ strengths).flatten(1)
+        return torch.cat([self.statistics(sequences), by_region], 1)
+
+    def embed(self, sequences: torch.Tensor) -> torch.Tensor:
+        return (self.describe(sequences) - self.centre) / self.scale
+
+    def forward(self, sequences: torch.Tensor) -> torch.Tensor:
+        return self.embed(sequences) @ self.weights + self.biases
+
+    def fit(self, read: Reader, labels: np.ndarray, locations: np.ndarray, seed: int) -> None:
+        rows = balanced_sample(labels, self.most_sequences, seed)
+        sample = read(rows[balanced_sample(labels[rows], 1000, seed)])
+        windows = sample.unfold(1, self.patch[0], 1).unfold(2, self.patch[1], 1)
+        patches = windows[tuple(torch.randint(size, (_PATCHES,)) for size in windows.shape[:3])]
+        filters = _patterns(patches.flatten(1), self.patterns)
+        self.keep(filters=filters.view(-1, 1, *self.patch))
+
+        points = torch.cat([self.describe(read(part)) for part in in_batches(rows)])
+        self.keep(centre=points.mean(0), scale=points.std(0) + 0.01)
+        points.sub_(self.centre).div_(self.scale)
+        weights, biases = discriminant.fit(
+            points, labels[rows], locations[rows], self.classes, self.shrinkage
+        )
+        self.keep(weights=weights, biases=biases)
+
+    def multiply_adds(self, frames: int) -> int:
+        matching = self.filters.numel() * self.positions * ((frames - self.patch[0]) // 2 + 1)
+        bands = len(self.statistics.cosines)
+        return matching + frames * bands * (frames + bands) + self.weights.numel()

@@ -1,1 +1,0 @@
-"""Saving a trained model, and getting answers from it."""

@@ -1,0 +1,128 @@
+"""Carrying out one job, from features to weights and test scores."""
+
+import contextlib
+import platform
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from threadpoolctl import threadpool_limits
+
+from soundscene.common.errors import SoundsceneError
+from soundscene.models.classifier import Classifier
+from soundscene.models.network import Fitted
+from soundscene.training import trainer
+from soundscene.training.jobs import Clips, Job
+from soundscene.training.sequences import Sequences
+
+#: Is told how many epochs are done, and how many are expected.
+Reporter = Callable[[float, int], None]
+
+
+@contextlib.contextmanager
+def computing(threads: int) -> Iterator[None]:
+    """Set torch up for a job. Its threads and random numbers are as before afterwards."""
+    threads_before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    torch.set_flush_denormal(True)  # such tiny numbers are many times slower to compute with
+    try:
+        with (
+            torch.random.fork_rng([]),
+            torch.enable_grad(),
+            torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False),
+            threadpool_limits(threads),
+        ):
+            yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(threads_before)
+
+
+def _accuracy(classifier: Classifier, job: Job, clips: Clips) -> float:
+    """In percent, averaged over classes."""
+    predicted = classifier.score([job.bank.clip(row) for row in clips.rows]).argmax(1)
+    right = predicted == clips.labels
+    return float(100 * np.mean([right[clips.labels == n].mean() for n in np.unique(clips.labels)]))
+
+
+def _planned_epochs(job: Job, sequences: Sequences) -> int:
+    training = job.training
+    assert training is not None
+    if job.epochs:
+        return job.epochs
+    if training.validation:
+        return training.validation.most_epochs
+    if training.budget:
+        steps_an_epoch = len(trainer.batch_edges(len(sequences), training.batch)) + 1
+        return training.budget.epochs(steps_an_epoch)
+    assert training.epochs is not None
+    return training.epochs
+
+
+def _learn(
+    job: Job, classifier: Classifier, checkpoint: Path | None, report: Reporter
+) -> dict[str, Any]:
+    shape, clips = job.architecture, job.fitted
+    sequences = Sequences(job.bank, clips.rows, shape.frames, shape.hop, classifier.mean.device)
+    if isinstance(classifier.network, Fitted):
+        began = time.perf_counter()
+        classifier.network.fit(
+            lambda numbers: classifier.normalize(sequences.read(torch.from_numpy(numbers))),
+            clips.labels[sequences.clips],
+            clips.locations[sequences.clips],
+            job.name.seed,
+        )
+        return {"curve": [], "cut_short": False, "seconds": time.perf_counter() - began}
+
+    def measure() -> dict[str, float]:
+        assert job.validation is not None
+        return {
+            "training": _accuracy(classifier, job, clips),
+            "validation": _accuracy(classifier, job, job.validation),
+        }
+
+    assert job.training is not None
+    planned = _planned_epochs(job, sequences)
+    epochs = min(planned, job.max_epochs or planned)
+    loop = trainer.Trainer(classifier, job.training, sequences, clips.labels, job.name.seed, epochs)
+    history = loop.run(checkpoint, report, measure if job.validation else None)
+    cut_short = len(history.curve) == epochs < planned
+    return {"curve": history.curve, "cut_short": cut_short, "seconds": history.seconds}
+
+
+def train(
+    job: Job, device: torch.device, checkpoint: Path | None, report: Reporter
+) -> tuple[Classifier, dict[str, Any]]:
+    """The trained classifier, ready to be saved, and the record of its training."""
+    torch.manual_seed(job.name.seed)
+    classifier = Classifier(job.architecture, job.project)
+    classifier.mean[:] = torch.tensor(job.mean)
+    classifier.std[:] = torch.tensor(job.std)
+    record = _learn(job, classifier.to(device), checkpoint, report)
+
+    shape = job.architecture
+    sequences_a_second = job.bank.frame_rate / shape.hop
+    record |= {
+        "parameters": sum(weight.numel() for weight in classifier.parameters()),
+        "multiply_adds": round(classifier.network.multiply_adds(shape.frames) * sequences_a_second),
+        "hardware": torch.cuda.get_device_name(device)
+        if device.type == "cuda"
+        else platform.machine(),
+    }
+    block, classifier.network = classifier.network.for_saving(shape.network)
+    if block is not shape.network:
+        classifier.cpu()  # a graph runs where it was traced
+    classifier.architecture = shape.model_copy(update={"network": block})
+    return classifier, record | {"architecture": classifier.architecture.model_dump(mode="json")}
+
+
+def score(job: Job, classifier: Classifier) -> np.ndarray:
+    """The log-probabilities of the job's test clips."""
+    scores = classifier.score([job.bank.clip(row) for row in job.test])
+    finite_weights = all(weight.isfinite().all() for weight in classifier.parameters())
+    if not (finite_weights and np.isfinite(scores).all()):
+        raise SoundsceneError("Training diverged: the scores are not finite. Lower training.rate.")
+    return scores

@@ -1,0 +1,27 @@
+"""ONNX export."""
+
+import pytest
+
+from exports import assert_export_agrees
+from soundscene.cli import main
+
+
+def test_modern_exports(model_folder, tmp_path):
+    assert_export_agrees(model_folder, tmp_path / "m.onnx")
+
+
+SELDOM = ["cnn2", "cnn1", "mlp", "mlp2017", "vij_dnn", "vij_rnn", "vij_lstm", "vij_gru", "vij_cnn"]
+
+
+@pytest.mark.parametrize(
+    "name", ["cnn2_mfcc", *(pytest.param(n, marks=pytest.mark.slow) for n in SELDOM)]
+)
+def test_networks_export(name, project, tmp_path):
+    assert_export_agrees(project.run(model=name).root / "data/model", tmp_path / "m.onnx")
+
+
+def test_other_models_are_refused(project, tmp_path):
+    with pytest.raises(SystemExit, match="not a svm"):
+        main(
+            ["export", str(project.run(model="svm").root / "data/model"), str(tmp_path / "m.onnx")]
+        )
