@@ -10,20 +10,20 @@ import numpy as np
 from harness import row
 
 import soundscene
-from soundscene.evaluation import predictions
+from soundscene.common import spreadsheet
 
 model, rng = soundscene.load("data/model"), np.random.default_rng(0)
 # Only the first fold's model listens, and only to the clips that it has not trained on.
 del model.description.ensemble[1:]
-tested = predictions.read(Path("data/predictions.csv")).query("phase == 'full'")
+tested = spreadsheet.read(Path("data/predictions.csv")).query("phase == 'full'")
 tested = tested[tested.fold == tested.fold.iloc[0]].drop_duplicates("file")
 tested = tested.sample(frac=1, random_state=0)
 tested = tested[tested.label != tested.label.shift()]  # so that every join is a change
-(name, front_end), *_ = model.description.front_ends.items()
-clips = [model.log_mels(Path(sys.argv[1], file))[name] for file in tested.file]
-clips = [clip[: int(len(clip) * rng.uniform(0.7, 1))] for clip in clips]  # off the grid of seconds
-if not model.description.ready_made:
+front_end, *_ = model.front_ends.values()
+if front_end.sample_rate:
     sys.exit("This joins log-mels, so it needs a model that was trained on them.")
+clips = [np.load(Path(sys.argv[1], file)).T for file in tested.file]
+clips = [clip[: int(len(clip) * rng.uniform(0.7, 1))] for clip in clips]  # off the grid of seconds
 ends = np.cumsum([len(clip) for clip in clips]) / front_end.frame_rate
 
 row(

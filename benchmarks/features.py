@@ -9,9 +9,8 @@ import librosa
 import numpy as np
 import soundfile
 from harness import PARAMS, row
-from soundscene.datasets import catalog
-from soundscene.datasets.settings import Source
-from soundscene.features import extraction
+from soundscene.data.sources import Source
+from soundscene.pipeline import stored_datasets, stored_features
 
 
 def with_librosa(path: Path) -> np.ndarray:
@@ -26,7 +25,7 @@ with tempfile.TemporaryDirectory() as top:
     noise = np.random.default_rng(0).normal(0, 0.1, (1_323_001 + len(paths), 2))
     for number, path in enumerate(paths):
         path.parent.mkdir(parents=True, exist_ok=True)
-        soundfile.write(path, noise[number:][:1_323_001], 44100, "PCM_24")
+        soundfile.write(path, np.roll(noise, number, axis=0), 44100, "PCM_24")
     with_librosa(paths[0])  # its imports and compilation are not timed
 
     began = time.perf_counter()
@@ -34,11 +33,11 @@ with tempfile.TemporaryDirectory() as top:
         with_librosa(path)
     theirs = time.perf_counter() - began
 
-    # Ours also hashes and checks each file, and writes its features twice.
-    began, source = time.perf_counter(), Source(name="own", folder=f"{top}/own")
-    extraction.fill_bank(
-        source, catalog.list_clips(source), PARAMS.features["valenti"], 50, Path(top, "bank")
-    )
+    # Ours also hashes, checks and sketches each file, and writes its features twice.
+    began, folder = time.perf_counter(), Path(top, "own")
+    clips = stored_datasets.list_clips(Source(name="own"), str(folder))
+    features = {"valenti": PARAMS.features["valenti"]}
+    stored_features.extract(clips, folder, features, 50, Path(top, "banks"), is_public=False)
     ours = time.perf_counter() - began
 
 row("Work", "librosa, ms a file", "Ours", "Ratio")

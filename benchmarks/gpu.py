@@ -52,18 +52,18 @@ if DEVICE == "cuda" and not torch.cuda.is_available():
 models = {"cpu": (model := classifier("cnn2")), "device": copy.deepcopy(model).to(DEVICE)}
 labels, training = np.arange(CLIPS) % CLASSES, PARAMS.models["cnn2"].training
 here, there = (
-    Trainer(model, training, random_sequences(model, CLIPS, model.mean.device.type), labels, 0)
+    Trainer(model, training, random_sequences(model, CLIPS, model.mean.device.type), labels, 0, 2)
     for model in models.values()
 )
 for trainer in (here, there):
-    trainer.step(torch.arange(32, device=trainer.sequences.device), 1, 1)
+    trainer.step(torch.arange(32, device=trainer.sequences.device), 1)
 gradients = [torch.cat([w.grad.cpu().flatten() for w in m.parameters()]) for m in models.values()]
 error = (torch.dist(*gradients) / gradients[0].norm()).item()
 print(f"Gradients differ from the CPU's by {error:.1e} of their size.")
 if error > 0.05:  # cuDNN's default TF32 has ten bits, which also moves a few pooling winners
     sys.exit("That is too much.")
 
-ours = seconds(lambda: there.epoch(1, 1))
+ours = seconds(lambda: there.epoch(1))
 row("Against", "Theirs, s an epoch", "Ours", "Ratio")
 for title, tuned in (("plain, eager", False), ("bf16 and torch.compile", True)):
     row(title, theirs := seconds(plain(tuned)), ours, theirs / ours)

@@ -38,6 +38,5 @@ with tempfile.TemporaryDirectory() as top:
     stages = YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"]
     for name in [*stages, "config"]:  # the second config finds its files' digests in the store
         command = [sys.executable, *stages[name]["cmd"].split()[1:]]
-        folder = Path(top, stages[name].get("wdir", ""))
         with mock.patch.dict(os.environ, DVC_ROOT=top, SOUNDSCENE_STORE="data/store"):
-            row(name, *timed(command, cwd=folder))
+            row(name, *timed(command, cwd=top))

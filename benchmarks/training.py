@@ -12,14 +12,13 @@ from pathlib import Path
 import numpy as np
 import torch
 from harness import CORES, PARAMS, rate, row
-from soundscene.features import frontend
-from soundscene.features.bank import Bank
-from soundscene.models.settings import Blueprint
-from torch import nn
-
-from soundscene.models import layers, mlp, valenti
+from soundscene.frontends import choosing
+from soundscene.frontends.bank import Bank
+from soundscene.models import layers
 from soundscene.models.classifier import Classifier
 from soundscene.models.fast.dense import Product
+from soundscene.models.papers import cnn1, mlp
+from soundscene.models.recipe import Architecture
 from soundscene.training.sequences import Sequences
 from soundscene.training.trainer import Trainer
 from soundscene.training.workers import TUNING
@@ -32,31 +31,30 @@ Work = Callable[[], int]
 def classifier(name: str, frames: int = 150, kernels: tuple | None = None) -> Classifier:
     recipe = PARAMS.models[name]
     features, frames = PARAMS.features[recipe.features], recipe.frames or frames
-    network = recipe.network.model_copy(update={"kernels": kernels} if kernels else {})
-    values = frontend.derive(np.zeros((1, features.bands)), features, ready_made=True).size
-    sizes = {"values": values, "frames": frames, "hop": recipe.hop or frames}
+    network = recipe.network | ({"kernels": kernels} if kernels else {})
+    bands = choosing.for_audio(features).finish(np.zeros((1, features.bands))).size
+    sizes = {"bands": bands, "frames": frames, "hop": recipe.hop or frames}
     return Classifier(
-        Blueprint(network=network, classes=CLASSES, decision=recipe.decision, **sizes)
+        Architecture(network=network, classes=CLASSES, decision=recipe.decision, **sizes)
     )
 
 
 def random_sequences(model: Classifier, clips: int, device: str = "cpu") -> Sequences:
     """Of thirty-second clips."""
-    shape = model.blueprint
-    frames = np.random.default_rng(0).standard_normal((clips * 1501, shape.values), np.float32)
-    bank = Bank(frames, np.full(clips, 1501), np.arange(clips) * 1501, 50)
+    shape = model.architecture
+    bank = Bank.of(np.random.default_rng(0).standard_normal((clips, 1501, shape.bands)), 50)
     return Sequences(bank, range(clips), shape.frames, shape.hop, torch.device(device))
 
 
 def ours(name: str, *sizes: object) -> Work:
     """The pipeline's own epoch: shifting, cutting, normalizing, learning and a checkpoint."""
     model, training = classifier(name, *sizes), PARAMS.models[name].training
-    sequences = random_sequences(model, 8 if model.blueprint.hop == 1 else 64)
-    trainer = Trainer(model, training, sequences, np.arange(64) % CLASSES, seed=0)
+    sequences = random_sequences(model, 8 if model.architecture.hop == 1 else 64)
+    trainer = Trainer(model, training, sequences, np.arange(64) % CLASSES, seed=0, epochs=1)
 
     def epoch() -> int:
         with tempfile.TemporaryDirectory() as folder:
-            trainer.run(1, Path(folder, "checkpoint.pt"), lambda done, total: None)
+            trainer.run(Path(folder, "checkpoint.pt"))
         return len(sequences)
 
     return epoch
@@ -79,12 +77,12 @@ def _stock(
     if name == "cnn2":
         network, inputs = plain_cnn2(frames, kernels), torch.randn(batch, 1, 60, frames)
     else:
-        for module in (layers, mlp, valenti):
+        for module in (layers, mlp, cnn1):
             module.fast_layers_win = lambda layer, inputs: False
         model = classifier(name, frames)
         network, inputs = (
             model.network,
-            torch.randn(batch, model.blueprint.frames, model.blueprint.values),
+            torch.randn(batch, model.architecture.frames, model.architecture.bands),
         )
     if style:
         network = network.to(memory_format=torch.channels_last)
@@ -133,17 +131,21 @@ def plain_fit(name: str) -> Work:
 
     warnings.simplefilter("ignore")
     sequences = random_sequences(model := classifier(name, 500), 400 if name == "svm" else 15)
-    frames, sizes = sequences.read(torch.arange(len(sequences))).numpy(), model.blueprint.network
+    frames, sizes = sequences.read(torch.arange(len(sequences))).numpy(), model.architecture.network
 
     def fit() -> int:
         if name == "svm":
             points = np.c_[frames.mean(1), frames.std(1)]
-            multiclass.OneVsRestClassifier(svm.SVC(C=sizes.c)).fit(
+            multiclass.OneVsRestClassifier(svm.SVC(C=sizes["c"])).fit(
                 points, sequences.clips % CLASSES
             )
         else:
-            options = {"covariance_type": "diag", "max_iter": sizes.iterations, "random_state": 0}
-            mixture.GaussianMixture(sizes.components, **options).fit(frames[:, 0].astype(float))
+            options = {
+                "covariance_type": "diag",
+                "max_iter": sizes["iterations"],
+                "random_state": 0,
+            }
+            mixture.GaussianMixture(sizes["components"], **options).fit(frames[:, 0].astype(float))
         return len(frames)
 
     return fit

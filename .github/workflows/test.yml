@@ -16,9 +16,9 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+          fetch-depth: 0  # a test upgrades a project that the first release made
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
           cache: pip
-      - run: sudo apt-get update && sudo apt-get install --yes ffmpeg
       - run: .ci/run
