@@ -9,6 +9,7 @@ import librosa
 import numpy as np
 import soundfile
 from harness import PARAMS, row
+
 from soundscene.data.sources import Source
 from soundscene.pipeline import stored_datasets, stored_features
 

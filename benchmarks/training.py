@@ -12,6 +12,8 @@ from pathlib import Path
 import numpy as np
 import torch
 from harness import CORES, PARAMS, rate, row
+from torch import nn
+
 from soundscene.frontends import choosing
 from soundscene.frontends.bank import Bank
 from soundscene.models import layers
