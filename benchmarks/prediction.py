@@ -19,9 +19,9 @@ for path in sorted(pathlib.Path(sys.argv[2]).iterdir()):
     y, sr = librosa.load(path, sr=44100)
     mels = librosa.feature.melspectrogram(y=y, sr=sr, n_fft=1764, hop_length=882, n_mels=60,
                                           window="hamming", htk=True, norm=None)
-    frames = torch.from_numpy(numpy.log(mels + 1e-6).T.copy())
+    frames = torch.from_numpy(numpy.log(mels + 1e-10).T.copy())
     with torch.no_grad():
-        print(path, sum(part(frames) for part in model.classifiers.values()).argmax())
+        print(path, sum(part(frames)[0] for part in model.classifiers.values()).argmax())
 """
 model, rng = sys.argv[1], np.random.default_rng(0)
 predict = [sys.executable, "-m", "soundscene", "predict", model]

@@ -19,6 +19,7 @@ from soundscene.frontends.bank import Bank
 from soundscene.models import layers
 from soundscene.models.classifier import Classifier
 from soundscene.models.fast.dense import Product
+from soundscene.models.network import Examples
 from soundscene.models.papers import cnn1, mlp
 from soundscene.models.recipe import Architecture
 from soundscene.training.sequences import Sequences
@@ -120,7 +121,9 @@ def our_fit(name: str) -> Work:
     labels = sequences.clips % (CLASSES if name == "svm" else 1)
 
     def fit() -> int:
-        model.network.fit(lambda rows: sequences.read(torch.from_numpy(rows)), labels, labels, 0)
+        model.network.fit(
+            Examples(lambda rows: sequences.read(torch.from_numpy(rows)), labels, labels, 0)
+        )
         return len(labels)
 
     return fit

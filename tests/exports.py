@@ -20,7 +20,8 @@ def assert_export_agrees(folder, out):
     for seconds in (0.1, 0.4, 2, 11.3):
         waveform = (scene("low", seconds, rate=44100) + scene("high", seconds, 1, 44100)) / 2
         for samples in (waveform, waveform * (np.arange(len(waveform)) < 44100), 0 * waveform):
-            expected = list(model.predict(samples, sr=44100).probabilities.values())
-            np.testing.assert_allclose(
-                session.run(None, {"waveform": samples})[0], expected, atol=1e-4
-            )
+            expected = model.predict(samples, sr=44100)
+            probabilities, unknown = session.run(None, {"waveform": samples})
+            np.testing.assert_allclose(probabilities, [*expected.probabilities.values()], atol=1e-4)
+            assert unknown == (expected.label == "unknown")
+    return session

@@ -43,6 +43,12 @@ def scene(label, seconds=2.0, seed=0, rate=16000):
     return (tone * loudness + 0.02 * rng.standard_normal(len(time))).astype(np.float32)
 
 
+def sweep(seconds, rate=16000):
+    """Sound that is like no `scene`: a tone that rises, three times a second."""
+    time = np.arange(int(seconds * rate)) / rate % (1 / 3)
+    return (np.sin(2 * np.pi * (200 + 9000 * time) * time) / 4).astype(np.float32)
+
+
 def save(path, samples, rate=16000, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
     soundfile.write(path, samples, rate, **options)

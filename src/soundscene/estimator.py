@@ -162,7 +162,7 @@ class SceneClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
     def predict_proba(self, X: Any, sr: float | None = None) -> np.ndarray:
         """The (clip, class) probabilities, in the order of ``classes_``."""
         check_is_fitted(self)
-        answers = self.model_.predict(_recordings(X), sr=sr or self.sr_)
+        answers = self.model_.predict(_recordings(X), sr=sr or self.sr_, unknown=False)
         labels = self.classes_.astype(str)
         return np.array([[answer.probabilities[label] for label in labels] for answer in answers])
 

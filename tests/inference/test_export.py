@@ -1,13 +1,18 @@
 """ONNX export."""
 
 import pytest
+import soxr
 
 from exports import assert_export_agrees
+from projects import scene, sweep
 from soundscene.cli import main
 
 
 def test_modern_exports(model_folder, tmp_path):
-    assert_export_agrees(model_folder, tmp_path / "m.onnx")
+    session = assert_export_agrees(model_folder, tmp_path / "m.onnx")
+    known = soxr.resample(scene("low"), 16000, 44100)
+    verdicts = [session.run(["unknown"], {"waveform": x})[0] for x in (known, sweep(2, 44100))]
+    assert verdicts == [False, True]
 
 
 SELDOM = ["cnn2", "cnn1", "mlp", "mlp2017", "vij_dnn", "vij_rnn", "vij_lstm", "vij_gru", "vij_cnn"]

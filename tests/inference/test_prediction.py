@@ -64,7 +64,7 @@ def test_ultrasound_is_not_dropped_without_a_word(model):
     audible = scene("high", 1, rate=384_000)
     bat = np.sin(2 * np.pi * 60_000 * np.arange(384_000) / 384_000) / 2
     with pytest.warns(UserWarning, match="nothing above 22.05 kHz"):
-        assert model.predict(audible, sr=384_000).label in model.labels
+        assert model.predict(audible, sr=384_000, unknown=False).label in model.labels
     with pytest.warns(UserWarning, match="384 kHz"), pytest.raises(SoundsceneError, match="99%"):
         model.predict(bat + audible / 100, sr=384_000)
 

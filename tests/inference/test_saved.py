@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 import soundscene
-from projects import ROOT, scene
+from projects import ROOT, scene, sweep
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,7 @@ from projects import ROOT, scene
             "unknown key",
         ),
         ("model.json", lambda text: text.replace(b"48,\n", b"40,\n"), "do not fit"),
-        ("model.json", lambda text: text.replace(b'"compact"', b'"evil.py:Net"'), "no kind"),
+        ("model.json", lambda text: text.replace(b'"adaptive_cnn"', b'"evil.py:Net"'), "no kind"),
         ("weights.safetensors", None, "is missing"),
         ("weights.safetensors", lambda data: data[:-4] + b"oops", "fails its checksum"),
     ],
@@ -36,7 +36,7 @@ def test_damaged_models_are_refused(name, spoil, message, model_folder, tmp_path
 
 
 @pytest.mark.filterwarnings("ignore:Recordings at")
-@pytest.mark.parametrize("name", ["format1"])
+@pytest.mark.parametrize("name", ["format1", "format2"])
 def test_models_of_every_format_still_open(name, tmp_path):
     """Each fuses a tiny model of every kind, trained on synthetic tones. Never remake one."""
     stored = ROOT / "tests/saved_models" / name
@@ -45,4 +45,5 @@ def test_models_of_every_format_still_open(name, tmp_path):
     for model in map(soundscene.load, (stored, tmp_path)):
         answer = model.predict(scene("middle", seed=7), sr=16000)
         assert answer.probabilities == pytest.approx(expected, abs=1e-4)
+        assert (model.predict(sweep(2), sr=16000).label == "unknown") == (name != "format1")
         assert model.embed(scene("middle"), sr=16000).ndim == 1

@@ -17,7 +17,7 @@ from soundscene.frontends import choosing
 from soundscene.frontends.bank import Bank
 from soundscene.models.classifier import Classifier
 from soundscene.models.modern import discriminant
-from soundscene.models.network import balanced_sample
+from soundscene.models.network import Examples, balanced_sample
 from soundscene.models.recipe import Architecture
 from soundscene.training.sequences import Sequences
 from soundscene.training.trainer import Trainer
@@ -101,10 +101,12 @@ def test_initial_weights_are_glorots():
 @pytest.mark.parametrize("name", ["cnn2", "mlp", "vij_gru", "modern_cnn"])
 def test_batches_give_each_clip_its_own_answer(name):
     model, rng = build(name), np.random.default_rng(0)
+    sequences = torch.randn(8, 50, model.architecture.bands)
+    model.network.prepare(Examples(sequences.__getitem__, np.arange(8) % 2, np.arange(8), 0))
     clips = [
         rng.normal(size=(n, model.architecture.bands)).astype("f") for n in (3, 4200, 150, 290)
     ]
-    alone = [model(torch.from_numpy(clip)).detach() for clip in clips]
+    alone = [model(torch.from_numpy(clip))[0].detach() for clip in clips]
     np.testing.assert_allclose(model.score(clips), alone, atol=1e-4)
 
 
@@ -150,7 +152,7 @@ def blobs(frames, values):
 
 def test_gmm_agrees_with_scikit_learn():
     (points, labels), network = blobs(1, 13), build("gmm2013", classes=3).network
-    network.fit(points.__getitem__, labels, labels, 0)
+    network.fit(Examples(points.__getitem__, labels, labels, 0))
     mixture = GaussianMixture(10, covariance_type="diag", reg_covar=1e-3, random_state=0)
     expected = mixture.fit(points[labels == 1, 0].double().numpy()).score_samples(
         points[:, 0].numpy()
@@ -160,7 +162,7 @@ def test_gmm_agrees_with_scikit_learn():
 
 def test_svm_agrees_with_scikit_learn():
     (points, labels), network = blobs(5, 60), build("svm", classes=3).network
-    network.fit(points.__getitem__, labels, labels, 0)
+    network.fit(Examples(points.__getitem__, labels, labels, 0))
     summary = np.c_[points.numpy().mean(1), points.numpy().std(1)]
     machine = make_pipeline(StandardScaler(), OneVsRestClassifier(SVC(C=10))).fit(summary, labels)
     np.testing.assert_allclose(network(points), machine.decision_function(summary), atol=5e-3)
@@ -168,11 +170,28 @@ def test_svm_agrees_with_scikit_learn():
 
 def test_discriminant_agrees_with_scikit_learn():
     points, labels = blobs(1, 5)
-    halves = [discriminant.moments(points[n::2, 0], torch.tensor(labels[n::2]), 3) for n in (0, 1)]
-    weights, biases = discriminant.solve(halves, 0)
+    targets = torch.tensor(labels)
+    halves = [
+        discriminant.moments(points[n::2, 0], targets[n::2], 0 * targets[n::2], 3, 0)
+        for n in (0, 1)
+    ]
+    weights, biases, axes, centroids = discriminant.solve(halves, 0)
     expected = LinearDiscriminantAnalysis(solver="lsqr").fit(points[:, 0], labels)
     chances = (points[:, 0] @ weights + biases).softmax(1)
     np.testing.assert_allclose(chances, expected.predict_proba(points[:, 0]), atol=1e-4)
+    distances = torch.cdist(points[:, 0] @ axes, centroids)
+    np.testing.assert_allclose((-(distances**2) / 2).softmax(1), chances, atol=1e-4)
+
+
+def test_fewer_points_than_values_give_the_same_discriminant():
+    points, labels = blobs(1, 200)
+    points, targets = points[:, 0], torch.tensor(labels)
+    found, _ = discriminant.fit(points, labels, np.arange(90) // 9, 3, 0.9, location_weight=4)
+    direct = discriminant.solve(
+        [discriminant.moments(points, targets, torch.arange(90) // 9, 3, 3)], 0.5
+    )
+    scale = found.biases[0] / direct.biases[0]  # the temperature
+    np.testing.assert_allclose(found.weights, scale * direct.weights, atol=1e-3 * scale)
 
 
 def test_sampling_thins_only_the_large_classes():

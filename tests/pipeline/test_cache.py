@@ -52,11 +52,11 @@ def test_new_test_clips_are_scored_by_the_same_training(trains, project):
         ("models/papers/svm.py", {"svm"}),
         ("models/papers/cnn1.py", set()),
         ("models/fast/spectral.py", {"cnn2"}),
-        ("models/modern/discriminant.py", {"texture"}),
+        ("models/modern/discriminant.py", {"adaptive_texture"}),
         ("models/registry.py", set()),
         ("evaluation/metrics.py", set()),
         ("data/manifest.py", set()),
-        ("training/sequences.py", {"cnn2", "svm", "texture"}),
+        ("training/sequences.py", {"cnn2", "svm", "adaptive_texture"}),
     ],
 )
 def test_an_edit_retrains_only_what_runs_it(module, retrained, tmp_path):
@@ -64,7 +64,7 @@ def test_an_edit_retrains_only_what_runs_it(module, retrained, tmp_path):
         def read(path):
             return path.read_bytes() + line * (path == fingerprints.PACKAGE / module)
 
-        kinds = ("cnn2", "svm", "texture")
+        kinds = ("cnn2", "svm", "adaptive_texture")
         return {
             k for k in kinds if keys.of_training(k, tmp_path, read) != keys.of_training(k, tmp_path)
         }

@@ -25,6 +25,20 @@ def _parser() -> argparse.ArgumentParser:
         "--smooth", metavar="SECONDS", type=float, help="the shortest scene to list (10)"
     )
     predict.add_argument("--picture", metavar="OUT.png", type=Path, help="draw the timeline")
+    predict.add_argument(
+        "--no-unknown", dest="unknown", action="store_false", help="always answer with a class"
+    )
+
+    evaluate = command("evaluate", "score a saved model on labelled recordings")
+    evaluate.add_argument("model", metavar="MODEL", type=Path)
+    evaluate.add_argument(
+        "folder", metavar="FOLDER", type=Path, help="class folders, or a manifest"
+    )
+    evaluate.add_argument(
+        "--stress", action="store_true", help="also try other gains and recorders"
+    )
+    evaluate.add_argument("--format", choices=["table", "json"], default="table")
+    evaluate.add_argument("--report", metavar="OUT.html", type=Path, help="also write a page")
 
     export = command("export", "write a model as one ONNX file, from waveform to probabilities")
     export.add_argument("model", metavar="MODEL", type=Path)

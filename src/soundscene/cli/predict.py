@@ -1,5 +1,6 @@
 """``soundscene predict``."""
 
+import functools
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -31,8 +32,9 @@ def _expand(paths: list[Path]) -> tuple[list[Path], list[str]]:
     return found, faults
 
 
-def _predictions(model: Model, paths: list[Path]) -> Iterator[Outcome]:
-    for path, answer in zip(paths, model.each(model.classify, paths), strict=True):
+def _predictions(model: Model, paths: list[Path], unknown: bool) -> Iterator[Outcome]:
+    classify = functools.partial(model.classify, unknown=unknown)
+    for path, answer in zip(paths, model.each(classify, paths), strict=True):
         if isinstance(answer, SoundsceneError):
             yield answer
         else:
@@ -40,10 +42,10 @@ def _predictions(model: Model, paths: list[Path]) -> Iterator[Outcome]:
 
 
 def _timelines(
-    model: Model, paths: list[Path], smooth: float, picture: Path | None
+    model: Model, paths: list[Path], unknown: bool, smooth: float, picture: Path | None
 ) -> Iterator[Outcome]:
     def rows(path: Path) -> list[output.Row]:
-        timeline = model.timeline(path, smooth=smooth)
+        timeline = model.timeline(path, smooth=smooth, unknown=unknown)
         if picture:
             from soundscene.reports import strip
 
@@ -60,6 +62,7 @@ def run(
     timeline: bool,
     smooth: float | None,
     picture: Path | None,
+    unknown: bool,
 ) -> None:
     if not timeline and (picture or smooth is not None or format == "audacity"):
         raise SoundsceneError("--picture, --smooth and --format audacity go with --timeline.")
@@ -74,14 +77,14 @@ def run(
 
     if timeline:
         columns = ["file", "start", "end", "label", "probability"]
-        outcomes = _timelines(loaded, paths, SMOOTH if smooth is None else smooth, picture)
+        outcomes = _timelines(loaded, paths, unknown, SMOOTH if smooth is None else smooth, picture)
     else:
         columns = ["file", "label", "probability"]
-        outcomes = _predictions(loaded, paths)
+        outcomes = _predictions(loaded, paths, unknown)
     for fault in faults:
         progress.say(f"error: {printable(fault)}")
     failed, total = len(faults), len(faults) + len(paths)
-    texts = {"file": [*map(str, paths), ""], "label": [*loaded.labels, loaded.silence]}
+    texts = {"file": [*map(str, paths), ""], "label": [*loaded.labels, loaded.silence, "unknown"]}
     with output.FORMATS[format](columns, texts) as write:
         for outcome in outcomes:
             if isinstance(outcome, SoundsceneError):

@@ -144,20 +144,28 @@ def _roles(folds: pd.Series) -> dict[str, np.ndarray]:
     return roles | {"final": np.where(held_out, "test", "train")}
 
 
-def read(folder: Path) -> pd.DataFrame:
-    """The folder's clips, sorted by file. Without folds, ``final`` is the only split given."""
+def list_clips(folder: Path, table: str | None = None) -> pd.DataFrame:
+    """``file``, ``label``, ``location`` and ``fold``. ``table`` names the manifest to use."""
     found = folders.scan(folder) if folder.is_dir() else folders.Contents()
     if not found.recordings:
         causes = [f"{name}: {cause}" for name, cause in found.unreadable.items()]
         raise SoundsceneError(
             f"There are no recordings of a known format in {folder}.{listing(causes)}"
         )
-    listed = _find_manifest(folder, found.others)
+    listed = _find_manifest(folder, [table] if table else found.others)
+    if table and not listed:
+        raise SoundsceneError(f"{folder / table} is neither a folder nor a table of clips.")
     clips = _from_manifest(*listed, found) if listed else _from_subfolders(folder, found)
     if garbled := [name for name in clips.file if name != name.encode(errors="replace").decode()]:
         raise SoundsceneError(f"These names are not valid UTF-8. Rename them:{listing(garbled)}")
     _refuse_two_spellings(clips, "label")
     _refuse_two_spellings(clips, "location")
+    return clips
+
+
+def read(folder: Path) -> pd.DataFrame:
+    """The clips to train on, sorted by file. Without folds, ``final`` is the only split given."""
+    clips = list_clips(folder)
     classes = clips.label.nunique()
     if not 2 <= classes <= MOST_CLASSES:
         raise SoundsceneError(f"{folder} has {classes} class(es); 2 to {MOST_CLASSES} are needed.")

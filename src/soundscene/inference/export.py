@@ -32,21 +32,27 @@ class _Whole(nn.Module):
         power = (blocks - blocks.mean(1, keepdim=True)).square().mean(1)
         return (power / sound.SILENCE).max() <= 1
 
-    def forward(self, waveform: torch.Tensor) -> torch.Tensor:
+    def forward(self, waveform: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         frames = {
             name: front_end.finish(front_end.log_mels_of_tensor(waveform), torch)
             for name, front_end in self.model.front_ends.items()
         }
-        members = []
+        probabilities, unfamiliarities = [], []
         for member in self.model.description.ensemble:
-            parts = [p.weight * self.classifiers[p.name](frames[p.front_end]) for p in member.parts]
-            members.append((torch.stack(parts).sum(0) / member.temperature).softmax(0))
+            judged = [self.classifiers[p.name](frames[p.front_end]) for p in member.parts]
+            scores = [p.weight * found for p, (found, _) in zip(member.parts, judged, strict=True)]
+            probabilities.append((torch.stack(scores).sum(0) / member.temperature).softmax(0))
+            unfamiliarities.append(torch.stack([unfamiliar for _, unfamiliar in judged]).max())
+        is_silent = self._is_silent(waveform)
         of_silence = torch.tensor(self.model.probabilities_of_silence, dtype=torch.float32)
-        return torch.where(self._is_silent(waveform), of_silence, torch.stack(members).mean(0))
+        return (
+            torch.where(is_silent, of_silence, torch.stack(probabilities).mean(0)),
+            (torch.stack(unfamiliarities).mean() > 0.5) & ~is_silent,
+        )
 
 
 def export(model: Model, out: Path) -> None:
-    """Write a graph from ``waveform`` (mono float32, any length) to ``probabilities``."""
+    """Write a graph from a mono float32 ``waveform`` to ``probabilities`` and ``unknown``."""
     about = model.description
     rate, *others = {front_end.sample_rate for front_end in model.front_ends.values()}
     if rate is None:
@@ -67,7 +73,7 @@ def export(model: Model, out: Path) -> None:
             _Whole(model, rate).eval(),
             (torch.zeros(rate * 300),),
             input_names=["waveform"],
-            output_names=["probabilities"],
+            output_names=["probabilities", "unknown"],
             dynamic_shapes=({0: "samples"},),
             dynamo=True,
             verbose=False,

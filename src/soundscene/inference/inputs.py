@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from soundscene.audio import sound
+from soundscene.audio.survey import Survey
 from soundscene.common.errors import SoundsceneError
 from soundscene.frontends.base import FrontEnd, Recording, Signal
 
@@ -56,14 +57,17 @@ def _long_enough(signal: Signal) -> Iterator[np.ndarray]:
 
 @contextlib.contextmanager
 def streaming(
-    recording: Recording, sr: float | None, front_ends: Mapping[str, FrontEnd]
+    recording: Recording,
+    sr: float | None,
+    front_ends: Mapping[str, FrontEnd],
+    survey: Survey | None = None,
 ) -> Iterator[Streams]:
     """Open a recording. A refusal, also one while it is read, names the file."""
     recording = as_recording(recording)
     # All of a model's front ends take the same kind of input, so any of them can open it.
     widest = max(front_ends.values(), key=lambda front_end: front_end.sample_rate or 0)
     try:
-        with widest.opened(recording, sr) as signal:
+        with widest.opened(recording, sr, survey) as signal:
             blocks = _long_enough(signal)
             if widest.sample_rate and sound.loses_an_octave(signal.rate, widest.sample_rate):
                 blocks = sound.within_hearing(blocks, signal.rate, widest.sample_rate / 2)
@@ -78,10 +82,15 @@ def streaming(
         raise SoundsceneError(f"{name}: {error}") from None
 
 
-def read(recording: Recording, sr: float | None, front_ends: Mapping[str, FrontEnd]) -> Clip:
+def read(
+    recording: Recording,
+    sr: float | None,
+    front_ends: Mapping[str, FrontEnd],
+    survey: Survey | None = None,
+) -> Clip:
     is_silent, first = True, next(iter(front_ends.values()))
     parts: dict[str, list[np.ndarray]] = {name: [] for name in front_ends}
-    with streaming(recording, sr, front_ends) as streams:
+    with streaming(recording, sr, front_ends, survey) as streams:
         in_step = itertools.zip_longest(streams.signal.blocks, *streams.log_mels.values())
         for block, *log_mels in in_step:
             if is_silent and block is not None:

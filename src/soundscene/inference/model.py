@@ -1,5 +1,6 @@
 """A saved model, ready to answer."""
 
+import functools
 import math
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -86,10 +87,16 @@ class Model:
         return type(self), (self.description, self._arrays)
 
     @overload
-    def predict(self, source: Recording, *, sr: float | None = None) -> Prediction: ...
+    def predict(
+        self, source: Recording, *, sr: float | None = None, unknown: bool = True
+    ) -> Prediction: ...
     @overload
-    def predict(self, source: list[Recording], *, sr: float | None = None) -> list[Prediction]: ...
-    def predict(self, source: Any, *, sr: float | None = None) -> Prediction | list[Prediction]:
+    def predict(
+        self, source: list[Recording], *, sr: float | None = None, unknown: bool = True
+    ) -> list[Prediction]: ...
+    def predict(
+        self, source: Any, *, sr: float | None = None, unknown: bool = True
+    ) -> Prediction | list[Prediction]:
         """Classify a recording as a whole.
 
         Parameters
@@ -100,8 +107,10 @@ class Model:
             A list of files or arrays gives a list of predictions.
         sr
             The sample rate of an array of samples, in hertz.
+        unknown
+            Whether sound unlike any class is called ``unknown``. Otherwise a class is forced.
         """
-        return self._of_one_or_many(self.classify, source, sr)
+        return self._of_one_or_many(functools.partial(self.classify, unknown=unknown), source, sr)
 
     def embed(self, source: Any, *, sr: float | None = None) -> np.ndarray:
         """One vector for a recording, or a row for each in a list. Arguments are as for `predict`.
@@ -112,18 +121,23 @@ class Model:
         return np.asarray(self._of_one_or_many(self._embeddings, source, sr), np.float32)
 
     def timeline(
-        self, source: Recording, *, sr: float | None = None, smooth: float = timeline.SMOOTH
+        self,
+        source: Recording,
+        *,
+        sr: float | None = None,
+        smooth: float = timeline.SMOOTH,
+        unknown: bool = True,
     ) -> timeline.Timeline:
-        """Cut a recording of any length into scenes. ``source`` and ``sr`` are as for `predict`.
+        """Cut a recording of any length into scenes.
 
-        ``smooth`` is the shortest scene to report, in seconds.
+        ``smooth`` is the shortest scene to report, in seconds. The rest is as for `predict`.
         """
         if not 0 <= smooth < np.inf:
             raise SoundsceneError(f"smooth must be a number of seconds from 0, not {smooth}")
         if inputs.is_batch(source):
             raise SoundsceneError("A timeline is of one recording. Call it for each in the list.")
         with inputs.streaming(source, sr, self.front_ends) as streams:
-            return timeline.follow(streams, self, smooth)
+            return timeline.follow(streams, self, smooth, unknown)
 
     def _of_one_or_many(
         self,
@@ -162,18 +176,23 @@ class Model:
     def _inputs(self, part: saved.Part, log_mels: list[np.ndarray]) -> list[np.ndarray]:
         return [self.front_ends[part.front_end].finish(frames) for frames in log_mels]
 
-    def probabilities(self, log_mels_for: Callable[[saved.Part], list[np.ndarray]]) -> np.ndarray:
-        """The (clip, class) probabilities, given the clips' log-mels for each part."""
+    def judge(
+        self, log_mels_for: Callable[[saved.Part], list[np.ndarray]]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The (clip, class) probabilities and each clip's unfamiliarity, from 0 to 1.
 
-        def scores(part: saved.Part) -> np.ndarray:
-            clips = self._inputs(part, log_mels_for(part))
-            return part.weight * self.classifiers[part.name].score(clips)
-
-        members = [
-            calibration.probabilities(np.sum([*map(scores, member.parts)], 0), member.temperature)
-            for member in self.description.ensemble
-        ]
-        return np.mean(members, axis=0)
+        ``log_mels_for`` gives the clips' log-mels for each part.
+        """
+        probabilities, unfamiliarities = [], []
+        for member in self.description.ensemble:
+            scores, unfamiliar = [], []
+            for part in member.parts:
+                judged = self.classifiers[part.name].judge(self._inputs(part, log_mels_for(part)))
+                scores.append(part.weight * judged[0])
+                unfamiliar.append(judged[1])
+            probabilities.append(calibration.probabilities(np.sum(scores, 0), member.temperature))
+            unfamiliarities.append(np.max(unfamiliar, axis=0))  # parts that cannot tell say 0
+        return np.mean(probabilities, axis=0), np.mean(unfamiliarities, axis=0)
 
     @property
     def probabilities_of_silence(self) -> np.ndarray:
@@ -183,13 +202,15 @@ class Model:
             is_silence / 1.0 if is_silence.any() else np.full(len(is_silence), 1 / len(is_silence))
         )
 
-    def classify(self, clips: list[inputs.Clip]) -> list[Prediction]:
-        rows = self.probabilities(lambda part: [clip.log_mels[part.front_end] for clip in clips])
+    def classify(self, clips: list[inputs.Clip], *, unknown: bool = True) -> list[Prediction]:
+        judged = self.judge(lambda part: [clip.log_mels[part.front_end] for clip in clips])
         predictions = []
-        for clip, row in zip(clips, rows, strict=True):
+        for clip, row, unfamiliarity in zip(clips, *judged, strict=True):
             label, probability = self.labels[row.argmax()], float(row.max())
             if clip.is_silent:
                 label, probability, row = self.silence, 1.0, self.probabilities_of_silence
+            elif unknown and unfamiliarity > 0.5:
+                label, probability = timeline.UNKNOWN, float(unfamiliarity)
             by_label = dict(zip(self.labels, row.tolist(), strict=True))
             predictions.append(Prediction(label, probability, by_label))
         return predictions

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from soundscene.inference.model import Model
 
 SMOOTH = 10.0
+UNKNOWN = "unknown"
 _CHUNK = 192  # seconds scored at once
 
 Second = dict[str, np.ndarray]  # its frames, for each front end
@@ -56,7 +57,7 @@ def _windows(seconds: list[Second], part: Part, frame_rate: float) -> list[np.nd
 
 
 def _probabilities(seconds: Iterator[Second], model: "Model") -> Iterator[np.ndarray]:
-    """(second, class), a chunk at a time. A margin of seconds on each side gives the context."""
+    """(second, class and then unfamiliarity), a chunk at a time, with a margin for context."""
     frame_rates = {name: front_end.frame_rate for name, front_end in model.front_ends.items()}
     parts = model.description.parts
     margin = math.ceil(max(p.architecture.frames / frame_rates[p.front_end] for p in parts))
@@ -72,14 +73,31 @@ def _probabilities(seconds: Iterator[Second], model: "Model") -> Iterator[np.nda
         is_the_end = len(fresh) < _CHUNK + margin
         last = len(held) if is_the_end else len(held) - margin
         if first < last:
-            yield model.probabilities(windows).astype(np.float32)
+            yield np.column_stack(model.judge(windows)).astype(np.float32)
         if is_the_end:
             return
         held = held[-2 * margin :]
         first = margin
 
 
-def follow(streams: Streams, model: "Model", smooth: float) -> Timeline:
+def _label(judged: np.ndarray, smooth: float, unknown: bool) -> np.ndarray:
+    """The column of ``judged`` for each second of one stretch of sound. The last is unknown."""
+    probabilities, unfamiliarity = judged[:, :-1], judged[:, -1]
+    columns = np.full(len(judged), probabilities.shape[1])
+    is_known = np.ones(len(judged), bool)
+    if unknown:
+        is_known = smoothing.smooth(np.c_[1 - unfamiliarity, unfamiliarity], smooth) == 0
+    for seconds in _runs(np.flatnonzero(is_known)):
+        columns[seconds] = smoothing.smooth(probabilities[seconds], smooth)
+    return columns
+
+
+def _runs(numbers: np.ndarray) -> list[np.ndarray]:
+    """Rising numbers, cut wherever one is skipped."""
+    return np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1) if len(numbers) else []
+
+
+def follow(streams: Streams, model: "Model", smooth: float, unknown: bool) -> Timeline:
     signal, first_front_end = streams.signal, next(iter(model.front_ends.values()))
     is_audible: list[bool] = []
     spectrogram = bytearray()
@@ -104,25 +122,25 @@ def follow(streams: Streams, model: "Model", smooth: float) -> Timeline:
                 yield second
 
     chunks = list(_probabilities(audible_seconds(), model))
-    names = list(dict.fromkeys([*model.labels, model.silence]))
-    classes = np.full(len(is_audible), names.index(model.silence))
+    names = np.array([*model.labels, UNKNOWN], object)
+    labels = np.full(len(is_audible), model.silence, object)
     confidences = np.ones(len(is_audible))
-    if chunks:
-        probabilities, times = np.concatenate(chunks), np.flatnonzero(is_audible)
-        after_silence = np.flatnonzero(np.diff(times) > 1) + 1
-        stretches = np.split(probabilities, after_silence)
-        classes[times] = np.concatenate([smoothing.smooth(part, smooth) for part in stretches])
-        confidences[times] = probabilities[np.arange(len(times)), classes[times]]
+    judged = np.concatenate(chunks) if chunks else np.zeros((0, len(names)))
+    for seconds in _runs(np.flatnonzero(is_audible)):
+        stretch, judged = np.split(judged, [len(seconds)])
+        columns = _label(stretch, smooth, unknown)
+        labels[seconds] = names[columns]
+        confidences[seconds] = stretch[np.arange(len(seconds)), columns]
 
-    edges = [0, *(np.flatnonzero(np.diff(classes)) + 1).tolist(), len(classes)]
+    edges = [0, *(np.flatnonzero(labels[1:] != labels[:-1]) + 1).tolist(), len(labels)]
     result = Timeline(
         Segment(
             start=float(start),
-            end=round(duration, 3) if end == len(classes) else float(end),
-            label=names[classes[start]],
+            end=round(duration, 3) if end == len(labels) else float(end),
+            label=labels[start],
             probability=float(confidences[start:end].mean()),
         )
         for start, end in itertools.pairwise(edges)
     )
-    result.spectrogram = np.frombuffer(spectrogram, np.float32).reshape(len(classes), -1)
+    result.spectrogram = np.frombuffer(spectrogram, np.float32).reshape(len(labels), -1)
     return result

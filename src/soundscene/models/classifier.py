@@ -53,30 +53,35 @@ class Classifier(nn.Module):
         last = torch.sym_max(length - self.architecture.frames, 0)
         return (torch.arange((last + hop // 2) // hop + 1) * hop).clamp(max=last)
 
-    def _evidence(self, logits: torch.Tensor) -> torch.Tensor:
-        """What each sequence adds to its clip's total. The last column counts sequences."""
+    def _evidence(self, frames: torch.Tensor, index: torch.Tensor) -> torch.Tensor:
+        """What each sequence adds to its clip's totals: scores, votes, unfamiliarity and 1."""
+        logits, unfamiliarity = self.network.judge(frames, index)
         scores = logits if self.architecture.decision == "product" else logits.softmax(1)
         classes = torch.arange(logits.shape[1], device=logits.device)
         votes = logits.argmax(1, keepdim=True) == classes
-        return torch.cat([scores, votes.to(scores.dtype), torch.ones_like(scores[:, :1])], 1)
+        ones = torch.ones_like(scores[:, :1])
+        unfamiliar = 0 * ones if unfamiliarity is None else unfamiliarity[:, None]
+        return torch.cat([scores, votes.to(scores.dtype), unfamiliar, ones], 1)
 
-    def _decide(self, totals: torch.Tensor) -> torch.Tensor:
+    def _decide(self, totals: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """Each clip's log-probabilities and mean unfamiliarity."""
         classes = self.architecture.classes
-        votes, sequences = totals[:, classes:-1], totals[:, -1:]
-        mean = totals[:, :classes] / sequences
+        scores, votes, unfamiliar, sequences = totals.split([classes, classes, 1, 1], dim=1)
+        mean, unfamiliarity = scores / sequences, (unfamiliar / sequences)[:, 0]
         if self.architecture.decision == "product":
-            return mean.log_softmax(1)
+            return mean.log_softmax(1), unfamiliarity
         if (
             self.architecture.decision == "vote"
         ):  # the mean is one more vote, so it only breaks ties
             mean = (votes + mean) / (sequences + 1)
-        return mean.clamp(min=1e-12).log()
+        return mean.clamp(min=1e-12).log(), unfamiliarity
 
-    def forward(self, frames: torch.Tensor) -> torch.Tensor:
-        """One clip's log-probabilities. A clip shorter than a sequence is repeated to fill it."""
+    def forward(self, frames: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """`judge` of one clip. A clip shorter than a sequence is repeated to fill it."""
         index = self.starts(frames.shape[0])[:, None] + torch.arange(self.architecture.frames)
-        logits = self.network(self.normalize(frames)[wrapped(index, frames)])
-        return self._decide(self._evidence(logits).sum(0, keepdim=True))[0]
+        evidence = self._evidence(self.normalize(frames), wrapped(index, frames))
+        scores, unfamiliarity = self._decide(evidence.sum(0, keepdim=True))
+        return scores[0], unfamiliarity[0]
 
     def _batches(
         self, clips: Iterable[np.ndarray]
@@ -120,12 +125,18 @@ class Classifier(nn.Module):
         assert totals is not None
         return totals
 
-    def score(self, clips: Sequence[np.ndarray]) -> np.ndarray:
-        """`forward` for many clips, in batches of even size however long the clips are."""
+    def judge(self, clips: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """(clip, class) log-probabilities, and each clip's unfamiliarity, or 0 if none is known.
+
+        The batches are of even size however long the clips are.
+        """
         if not clips:
-            return np.zeros((0, self.architecture.classes))
-        totals = self._totals(clips, lambda *batch: self._evidence(self.network.at(*batch)))
-        return self._decide(totals).numpy()
+            return np.zeros((0, self.architecture.classes)), np.zeros(0)
+        scores, unfamiliarity = self._decide(self._totals(clips, self._evidence))
+        return scores.numpy(), unfamiliarity.numpy()
+
+    def score(self, clips: Sequence[np.ndarray]) -> np.ndarray:
+        return self.judge(clips)[0]
 
     def embed(self, clips: Sequence[np.ndarray]) -> np.ndarray:
         """(clip, value): the mean of the network's embedding over each clip's sequences."""

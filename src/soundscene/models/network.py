@@ -1,8 +1,8 @@
 """What all networks have in common."""
 
 import inspect
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -10,8 +10,27 @@ from torch import nn
 
 from soundscene.models.recipe import NetworkBlock
 
-#: Reads the normalized (sequence, frame, band) training sequences with the given numbers.
-Reader = Callable[[np.ndarray], torch.Tensor]
+
+class Judgement(NamedTuple):
+    """What a network says of a batch of sequences."""
+
+    logits: torch.Tensor  # sequence, class
+    #: From 0 to 1 for each sequence; over a half is unlike any class. None if it cannot tell.
+    unfamiliarity: torch.Tensor | None = None
+
+
+class Examples(NamedTuple):
+    """The training sequences, for what is fitted to them in one go."""
+
+    read: Callable[[np.ndarray], torch.Tensor]  # from their numbers to (sequence, frame, band)
+    labels: np.ndarray  # of each sequence
+    locations: np.ndarray
+    seed: int
+    mean: torch.Tensor = torch.zeros(())  # of each band, by which they were normalized
+    std: torch.Tensor = torch.ones(())
+
+    def in_batches(self, rows: np.ndarray, size: int = 16) -> Iterator[torch.Tensor]:
+        return map(self.read, np.split(rows, range(size, len(rows), size)))
 
 
 class Network(nn.Module):
@@ -22,6 +41,9 @@ class Network(nn.Module):
         """The shortest sequence that a network with these settings can read."""
         return 1
 
+    def prepare(self, examples: Examples) -> None:
+        """Learn whatever is solved for, before any training by gradient."""
+
     def embed(self, sequences: torch.Tensor) -> torch.Tensor:
         """(batch, value): what the last layer reads or, where there is none, the logits."""
         return self(sequences)
@@ -30,9 +52,9 @@ class Network(nn.Module):
         """For one sequence, by the direct algorithm. By default each weight is used once."""
         return sum(weight.numel() for weight in self.parameters() if weight.ndim > 1)
 
-    def at(self, frames: torch.Tensor, index: torch.Tensor) -> torch.Tensor:
-        """Logits for the sequences ``frames[index]``. A network may exploit their overlap."""
-        return self(frames[index])
+    def judge(self, frames: torch.Tensor, index: torch.Tensor) -> Judgement:
+        """Of the sequences ``frames[index]``. A network may exploit their overlap."""
+        return Judgement(self(frames[index]))
 
     def for_saving(self, block: NetworkBlock) -> tuple[NetworkBlock, "Network"]:
         """The trained network in a form that a saved model can hold, and the block to build it."""
@@ -45,8 +67,7 @@ class Fitted(Network):
     Their sizes may follow the data, so a subclass only declares them, as annotations.
     """
 
-    def fit(self, read: Reader, labels: np.ndarray, locations: np.ndarray, seed: int) -> None:
-        """Learn from training sequences, given each one's class and location as numbers."""
+    def fit(self, examples: Examples) -> None:
         raise NotImplementedError
 
     def keep(self, **values: np.ndarray | torch.Tensor) -> None:
@@ -55,7 +76,9 @@ class Fitted(Network):
             self.register_parameter(name, nn.Parameter(tensor, requires_grad=False))
 
     def _load_from_state_dict(self, state: dict[str, Any], prefix: str, *rest: Any) -> None:
-        self.keep(**{name: state[prefix + name] for name in inspect.get_annotations(type(self))})
+        kinds = [kind for kind in type(self).__mro__ if issubclass(kind, Fitted)]
+        names = [name for kind in kinds for name in inspect.get_annotations(kind)]
+        self.keep(**{name: state[prefix + name] for name in names})
         super()._load_from_state_dict(state, prefix, *rest)
 
 
@@ -66,7 +89,3 @@ def balanced_sample(labels: np.ndarray, most: int, seed: int) -> np.ndarray:
     class_starts = np.searchsorted(labels[by_class], labels[by_class])
     rank_in_class = np.arange(len(labels)) - class_starts
     return np.sort(by_class[np.argsort(rank_in_class, kind="stable")[:most]])
-
-
-def in_batches(rows: np.ndarray, size: int = 16) -> list[np.ndarray]:
-    return np.split(rows, range(size, len(rows), size))

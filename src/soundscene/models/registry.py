@@ -14,6 +14,8 @@ NETWORKS = {
     "svm": "papers.svm:Svm",
     "compact": "modern.compact:Compact",
     "texture": "modern.texture:Texture",
+    "adaptive_cnn": "modern.adaptive_cnn:AdaptiveCnn",
+    "adaptive_texture": "modern.adaptive_texture:AdaptiveTexture",
     "graph": "graph:Graph",  # a user's own network, once it is trained
 }
 _HERE = Path(__file__).parent

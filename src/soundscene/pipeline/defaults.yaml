@@ -33,7 +33,7 @@ features:
               mfcc: {first: 0, last: 19, delta_width: 9, range_db: 80}}
   dcase2017: {rate: 44100, window: 1764, hop: 882, fft: 2048, bands: 40, power: 1, floor: 1.0e-8}
   modern: {rate: 44100, window: 1764, hop: 882, fft: 1764, bands: 60, htk: true, unit_area: false,
-           floor: 1.0e-6}
+           floor: 1.0e-10}
 
 models:
   # Our own recipe: docs/modern.md
@@ -41,15 +41,16 @@ models:
     fuse: {modern_cnn: 1, modern_texture: 1}
   modern_cnn:
     features: modern
-    network: {kind: compact, kernels: [32, 48, 64], dropout: 0.2}
+    network: {kind: adaptive_cnn, kernels: [32, 48, 64], dropout: 0.2}
     seconds: 2.56
     training: {optimizer: adamw, rate: 0.004, weight_decay: 0.05, batch: 32, one_cycle: true,
                balanced: true, time_shift: true, mixup: 0.4, recolour: 0.7,
                budget: {steps: 3000, least_epochs: 5, most_epochs: 100}}
   modern_texture:
     features: modern
-    network: {kind: texture, patterns: 48, patch_frames: 8, patch_bands: 8, regions: 9,
-              shrinkage: 0.04, most_sequences: 40000}
+    network: {kind: adaptive_texture, patterns: 48, patch_frames: 8, patch_bands: 8,
+              regions: 9, slow_patterns: 32, location_weight: 4, shrinkage: 0.1,
+              most_sequences: 40000}
     seconds: 5
     common_scale: true
     decision: product

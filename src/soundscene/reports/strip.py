@@ -7,6 +7,8 @@ from matplotlib.patches import Patch
 from soundscene.inference.timeline import Timeline
 from soundscene.reports.drawing import Picture
 
+_GREYS = {"silence": "0.85", "unknown": "0.35"}
+
 
 def draw(timeline: Timeline, title: str) -> bytes:
     end = timeline[-1].end
@@ -14,7 +16,7 @@ def draw(timeline: Timeline, title: str) -> bytes:
     labels = dict.fromkeys(segment.label for segment in timeline)
     palette = matplotlib.colormaps["tab10" if len(labels) <= 10 else "tab20"]
     colours = {
-        label: "0.85" if label.lower() == "silence" else palette(number % 20)
+        label: _GREYS.get(label.lower()) or palette(number % 20)
         for number, label in enumerate(labels)
     }
     with Picture(11, 4, [title, *labels]) as picture:

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from soundscene.common.errors import SoundsceneError
 from soundscene.models.classifier import Classifier
-from soundscene.models.network import Fitted
+from soundscene.models.network import Examples, Fitted
 from soundscene.training import trainer
 from soundscene.training.jobs import Clips, Job
 from soundscene.training.sequences import Sequences
@@ -62,20 +62,35 @@ def _planned_epochs(job: Job, sequences: Sequences) -> int:
     return training.epochs
 
 
-def _learn(
-    job: Job, classifier: Classifier, checkpoint: Path | None, report: Reporter
-) -> dict[str, Any]:
+def _examples(job: Job, classifier: Classifier) -> Examples:
     shape, clips = job.architecture, job.fitted
-    sequences = Sequences(job.bank, clips.rows, shape.frames, shape.hop, classifier.mean.device)
+    sequences = Sequences(job.bank, clips.rows, shape.frames, shape.hop, torch.device("cpu"))
+    return Examples(
+        read=lambda numbers: classifier.normalize(sequences.read(torch.from_numpy(numbers))),
+        labels=clips.labels[sequences.clips],
+        locations=clips.locations[sequences.clips],
+        seed=job.name.seed,
+        mean=classifier.mean,
+        std=classifier.std,
+    )
+
+
+def _learn(
+    job: Job,
+    classifier: Classifier,
+    device: torch.device,
+    checkpoint: Path | None,
+    report: Reporter,
+) -> dict[str, Any]:
     if isinstance(classifier.network, Fitted):
         began = time.perf_counter()
-        classifier.network.fit(
-            lambda numbers: classifier.normalize(sequences.read(torch.from_numpy(numbers))),
-            clips.labels[sequences.clips],
-            clips.locations[sequences.clips],
-            job.name.seed,
-        )
+        classifier.network.fit(_examples(job, classifier))
         return {"curve": [], "cut_short": False, "seconds": time.perf_counter() - began}
+
+    classifier.network.prepare(_examples(job, classifier))
+    classifier.to(device)
+    shape, clips = job.architecture, job.fitted
+    sequences = Sequences(job.bank, clips.rows, shape.frames, shape.hop, device)
 
     def measure() -> dict[str, float]:
         assert job.validation is not None
@@ -101,7 +116,7 @@ def train(
     classifier = Classifier(job.architecture, job.project)
     classifier.mean[:] = torch.tensor(job.mean)
     classifier.std[:] = torch.tensor(job.std)
-    record = _learn(job, classifier.to(device), checkpoint, report)
+    record = _learn(job, classifier, device, checkpoint, report)
 
     shape = job.architecture
     sequences_a_second = job.bank.frame_rate / shape.hop

@@ -1,4 +1,4 @@
-"""Half of ``modern``: a small convolutional network that hears about half a second at a time."""
+"""A small convolutional network that hears about half a second at a time."""
 
 from typing import Any
 
@@ -53,7 +53,8 @@ class Compact(Network):
         return self.head(self._pooled(sequences))
 
     def multiply_adds(self, frames: int) -> int:
-        first, second, third, output = (w.numel() for w in self.parameters() if w.ndim > 1)
+        weights = [*self.layers.parameters(), *self.head.parameters()]
+        first, second, third, output = (w.numel() for w in weights if w.ndim > 1)
         frames = (frames + 1) // 2
         areas = [(frames >> halvings) * (self.bands >> halvings) for halvings in range(3)]
         return first * areas[0] + second * areas[1] + third * areas[2] + output

@@ -19,57 +19,115 @@ class Moments(NamedTuple):
     products: torch.Tensor  # value, value
 
 
-def moments(points: torch.Tensor, labels: torch.Tensor, classes: int) -> Moments:
-    counts = labels.bincount(minlength=classes)[:, None]
-    sums = torch.zeros(classes, points.shape[1]).index_add(0, labels, points)
-    return Moments(counts.double(), sums.double(), (points.T @ points).double())
+class Discriminant(NamedTuple):
+    weights: torch.Tensor  # value, class
+    biases: torch.Tensor
+    #: The directions in which the classes differ, scaled to the spread within a class.
+    axes: torch.Tensor  # value, direction
+    centroids: torch.Tensor  # class that had points, direction
 
 
-def solve(parts: list[Moments], shrinkage: float) -> tuple[torch.Tensor, torch.Tensor]:
-    """Weights and biases, with all classes equally likely beforehand."""
-    counts, sums, products = (torch.stack(terms).sum(0) for terms in zip(*parts, strict=True))
-    means = sums / counts.clamp(min=1)
+class HeldOut(NamedTuple):
+    """How the discriminant did on locations that it had not seen."""
+
+    accuracy: float  # a share of the points
+    remoteness: torch.Tensor  # of each point; there are none if nothing could be held out
+
+
+def _sums(points: torch.Tensor, groups: torch.Tensor, count: int) -> tuple[torch.Tensor, ...]:
+    sums = torch.zeros(count, points.shape[1]).index_add(0, groups, points)
+    return groups.bincount(minlength=count)[:, None], sums
+
+
+def moments(
+    points: torch.Tensor, labels: torch.Tensor, locations: torch.Tensor, classes: int, extra: float
+) -> Moments:
+    """Each location's mean counts as ``extra`` more copies of its points.
+
+    That weighs the differences between locations above those within one, as it is to new
+    locations that the discriminant must carry over.
+    """
+    counts, sums = _sums(points, labels, classes)
+    cells, cell_numbers = (locations * classes + labels).unique(return_inverse=True)
+    cell_counts, cell_sums = _sums(points, cell_numbers, len(cells))
+    products = points.T @ points + extra * (cell_sums / cell_counts).T @ cell_sums
+    return Moments((1 + extra) * counts.double(), (1 + extra) * sums.double(), products.double())
+
+
+def solve(parts: list[Moments], shrinkage: float) -> Discriminant:
+    """All classes are equally likely beforehand."""
+    counts, sums, products = (sum(terms[1:], terms[0]) for terms in zip(*parts, strict=True))
+    means, present = sums / counts.clamp(min=1), counts[:, 0] > 0
     within = (products - sums.T @ means) / counts.sum()
     within.diagonal().add_(shrinkage)
     weights = torch.cholesky_solve(means.T, torch.linalg.cholesky(within))
-    biases = torch.where(counts[:, 0] > 0, -(means.T * weights).sum(0) / 2, _NEVER)
-    return weights.float(), biases.float()
+    biases = torch.where(present, -(means.T * weights).sum(0) / 2, _NEVER)
+
+    centred_weights = weights[:, present] - weights[:, present].mean(1, keepdim=True)
+    centred_means = means[present] - means[present].mean(0)
+    strengths, mixes = torch.linalg.eigh(centred_means @ centred_weights)
+    # The weakest direction is nothing: n classes span n - 1.
+    axes = centred_weights @ mixes[:, 1:] / strengths[1:].clamp(min=1e-6).sqrt()
+    return Discriminant(*(x.float() for x in (weights, biases, axes, means[present] @ axes)))
 
 
-def _deal(labels: np.ndarray, locations: np.ndarray) -> torch.Tensor:
-    """Deal each class's locations to the inner folds in turn."""
+def remoteness(points: torch.Tensor, axes: torch.Tensor, centroids: torch.Tensor) -> torch.Tensor:
+    """The distance to the nearest class over the mean distance: 0 at a class, 1 far from all."""
+    places = points @ axes
+    squares = places.square().sum(1, keepdim=True) - 2 * places @ centroids.T
+    distances = (squares + centroids.square().sum(1)).clamp(min=1e-6).sqrt()
+    return distances.amin(1) / distances.mean(1)
+
+
+def inner_folds(labels: np.ndarray, locations: np.ndarray) -> list[torch.Tensor]:
+    """Deal each class's locations to the folds in turn. Returns a mask of each fold's points."""
     in_order = locations[np.lexsort((locations, labels))]
     turns = np.cumsum(np.diff(in_order, prepend=-1) != 0) % _INNER_FOLDS
     turn_of = dict(zip(in_order, turns, strict=True))
-    return torch.tensor([turn_of[location] for location in locations])
+    folds = torch.tensor([turn_of[location] for location in locations])
+    return [folds == fold for fold in folds.unique()]
 
 
 def fit(
-    points: torch.Tensor, labels: np.ndarray, locations: np.ndarray, classes: int, shrinkage: float
-) -> tuple[torch.Tensor, torch.Tensor]:
-    """Weights and biases for standardized points.
+    points: torch.Tensor,
+    labels: np.ndarray,
+    locations: np.ndarray,
+    classes: int,
+    shrinkage: float,
+    location_weight: float,
+) -> tuple[Discriminant, HeldOut]:
+    """The discriminant of standardized points.
 
     Raw scores are far too sure, and would drown any model that they are fused with.
     Cross-validation within these points says by how much.
     """
+    count, values = points.shape
     # The fewer the points, the less their covariance can be trusted.
-    shrinkage *= max(points.shape[1] / len(points), 0.25)
-    folds, targets = _deal(labels, locations), torch.tensor(labels)
-    held = [folds == fold for fold in folds.unique()]
-    parts = [moments(points[mask], targets[mask], classes) for mask in held]
-    scores = torch.full((len(points), classes), _NEVER)
-    for mask, part in zip(held, parts, strict=True):
-        if others := [other for other in parts if other is not part]:
-            weights, biases = solve(others, shrinkage)
-            scores[mask] = points[mask] @ weights + biases
+    shrinkage *= max(values / count, 0.25) / location_weight
+    basis = None
+    if count < values:  # the solution lies in the space that the points span, which is smaller
+        basis, triangle = torch.linalg.qr(points.T)
+        points = triangle.T
+    targets, sites = torch.tensor(labels), torch.tensor(locations)
+    folds = inner_folds(labels, locations)
+    parts = [moments(points[m], targets[m], sites[m], classes, location_weight - 1) for m in folds]
 
     present, answers = targets.unique(return_inverse=True)
-    scores = scores[:, present].double()
-    temperature = np.sqrt(points.shape[1])  # a guess, for where nothing can be held out
-    knew_every_class = (scores > _NEVER / 2).all(1)
-    if knew_every_class.any():
-        temperature = calibration.fit_temperature(
-            scores[knew_every_class].numpy(), answers[knew_every_class].numpy()
-        )
-    weights, biases = solve(parts, shrinkage)
-    return weights / temperature, biases / temperature
+    scores, truths, distances = [], [], [torch.zeros(0)]
+    for held, part in zip(folds, parts, strict=True):
+        if len(targets[~held].unique()) == len(present):  # every class is left to learn
+            inner = solve([other for other in parts if other is not part], shrinkage)
+            scores.append((points[held] @ inner.weights + inner.biases)[:, present].double())
+            truths.append(answers[held])
+            distances.append(remoteness(points[held], inner.axes, inner.centroids))
+    temperature, accuracy = np.sqrt(values), np.nan  # a guess, for where nothing can be held out
+    if scores:
+        held_scores, held_truths = torch.cat(scores).numpy(), torch.cat(truths).numpy()
+        temperature = calibration.fit_temperature(held_scores, held_truths)
+        accuracy = np.mean(held_scores.argmax(1) == held_truths)
+
+    weights, biases, axes, centroids = solve(parts, shrinkage)
+    if basis is not None:
+        weights, axes = basis @ weights, basis @ axes
+    found = Discriminant(weights / temperature, biases / temperature, axes, centroids)
+    return found, HeldOut(float(accuracy), torch.cat(distances))

@@ -1,10 +1,11 @@
-"""Half of ``modern``: statistics of a sequence's texture, and a linear discriminant over them.
+"""Statistics of a sequence's texture, and a linear discriminant over them.
 
 Nothing is trained by gradient. Small patterns are found by k-means, and the discriminant is
 solved for. It divides by the covariance within classes, which is mostly the difference between
 locations, and so it discounts just what would not carry over to a new one.
 """
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import numpy as np
@@ -14,14 +15,16 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from soundscene.common.schema import Count, Positive
+from soundscene.common.schema import Count, Positive, Whole
 from soundscene.models.modern import discriminant
-from soundscene.models.network import Fitted, Reader, balanced_sample, in_batches
+from soundscene.models.network import Examples, Fitted, balanced_sample
 
 _QUANTILES = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98)
 _LAGS = (1, 2, 4, 8, 16, 32)  # frames
 _RATES = 10  # bands of modulation
 _RIPPLES = (0, 1, 3, 6, 12, 24)  # where the groups of cepstral coefficients start
+_SLOWING = 4  # frames that are averaged into one for the slow patterns
+_SLOW_REGIONS = 5
 _PATCHES = 20_000  # that k-means sees
 
 
@@ -31,7 +34,7 @@ def _log(values: torch.Tensor) -> torch.Tensor:
 
 
 def _spread(values: torch.Tensor, axis: int) -> torch.Tensor:
-    return (values - values.mean(axis, keepdim=True)).square().mean(axis).sqrt()
+    return (values - values.mean(axis, keepdim=True)).square_().mean(axis).sqrt()
 
 
 def _averaging(size: int, starts: np.ndarray) -> torch.Tensor:
@@ -91,8 +94,10 @@ def _at_ranks(values: torch.Tensor, ranks: list[int]) -> list[torch.Tensor]:
     return [ordered[..., rank] for rank in ranks]
 
 
-def _patterns(patches: torch.Tensor, count: int) -> torch.Tensor:
-    """Filters for the commonest shapes among ``patches``: spherical k-means after whitening."""
+def _patterns(sequences: torch.Tensor, size: tuple[int, int], count: int) -> torch.Tensor:
+    """Filters for the commonest shapes of this size: spherical k-means after whitening."""
+    windows = sequences.unfold(1, size[0], 1).unfold(2, size[1], 1)
+    patches = windows[tuple(torch.randint(n, (_PATCHES,)) for n in windows.shape[:3])].flatten(1)
     variances, axes = torch.linalg.eigh(patches.T @ patches / len(patches))
     whitening = axes / (variances + 0.02).sqrt()
     white = patches @ whitening
@@ -102,7 +107,38 @@ def _patterns(patches: torch.Tensor, count: int) -> torch.Tensor:
         nearest = likeness.abs().argmax(1, keepdim=True)
         pulled = centres.index_add(0, nearest[:, 0], white * likeness.gather(1, nearest))
         centres = functional.normalize(pulled)
-    return centres @ whitening.T
+    return (centres @ whitening.T).view(count, 1, *size)
+
+
+def _strengths(
+    sequences: torch.Tensor, filters: torch.Tensor, regions: torch.Tensor
+) -> torch.Tensor:
+    """The mean, spread and peak of each pattern's match, in each region of the spectrum."""
+    images = sequences[..., None].permute(0, 3, 1, 2)  # channels last in memory
+    filters = filters.to(memory_format=torch.channels_last)
+    matches = functional.conv2d(images, filters, stride=2).permute(0, 2, 3, 1)
+    spread = _spread(matches, 1)
+    positive = matches.relu_()
+    return _log(regions @ torch.cat([positive.mean(1), spread, positive.amax(1)], 2)).flatten(1)
+
+
+def _slowed(sequences: torch.Tensor) -> torch.Tensor:
+    whole = sequences.shape[1] // _SLOWING
+    return sequences[:, : whole * _SLOWING].unflatten(1, (whole, _SLOWING)).mean(2)
+
+
+class _SlowPatterns(nn.Module):
+    def __init__(self, count: int, size: tuple[int, int], positions: int) -> None:
+        super().__init__()
+        self.size = size
+        self.filters = nn.Parameter(torch.zeros(count, 1, *size), requires_grad=False)
+        self.regions = nn.Buffer(_evenly(positions, _SLOW_REGIONS).T, persistent=False)
+
+    def learn(self, sequences: torch.Tensor) -> None:
+        self.filters.copy_(_patterns(_slowed(sequences), self.size, len(self.filters)))
+
+    def forward(self, sequences: torch.Tensor) -> torch.Tensor:
+        return _strengths(_slowed(sequences), self.filters, self.regions)
 
 
 class Texture(Fitted):
@@ -124,6 +160,8 @@ class Texture(Fitted):
         regions: Count,  # of the spectrum, over which a pattern's strength is averaged
         shrinkage: Annotated[Positive, pydantic.Field(ge=1e-3)],
         most_sequences: Annotated[Count, pydantic.Field(ge=1000)],
+        slow_patterns: Whole = 0,  # which span four times as long
+        location_weight: Annotated[Positive, pydantic.Field(ge=1)] = 1.0,
     ) -> None:
         super().__init__()
         self.classes, self.patterns = classes, patterns
@@ -132,21 +170,21 @@ class Texture(Fitted):
         self.positions = (bands - self.patch[1]) // 2 + 1
         self.statistics = Statistics(frames, bands)
         self.regions = nn.Buffer(_evenly(self.positions, regions).T, persistent=False)
+        self.location_weight = location_weight
+        self.slow = None
+        if slow_patterns:
+            size = (max(1, min(patch_frames, frames // _SLOWING // 2)), self.patch[1])
+            self.slow = _SlowPatterns(slow_patterns, size, self.positions)
 
     @staticmethod
     def fewest_frames(settings: dict[str, Any]) -> int:
         return 2 * settings["patch_frames"]
 
     def describe(self, sequences: torch.Tensor) -> torch.Tensor:
-        """The statistics, then how strongly each pattern sounds in each region of the spectrum."""
-        images = sequences[..., None].permute(0, 3, 1, 2)  # channels last in memory
-        filters = self.filters.to(memory_format=torch.channels_last)
-        matches = functional.conv2d(images, filters, stride=2).permute(0, 2, 3, 1)
-        spread = _spread(matches, 1)
-        positive = matches.relu_()
-        strengths = torch.cat([positive.mean(1), spread, positive.amax(1)], 2)
-        by_region = _log(self.regions @ strengths).flatten(1)
-        return torch.cat([self.statistics(sequences), by_region], 1)
+        parts = [self.statistics(sequences), _strengths(sequences, self.filters, self.regions)]
+        if self.slow:
+            parts.append(self.slow(sequences))
+        return torch.cat(parts, 1)
 
     def embed(self, sequences: torch.Tensor) -> torch.Tensor:
         return (self.describe(sequences) - self.centre) / self.scale
@@ -154,23 +192,45 @@ class Texture(Fitted):
     def forward(self, sequences: torch.Tensor) -> torch.Tensor:
         return self.embed(sequences) @ self.weights + self.biases
 
-    def fit(self, read: Reader, labels: np.ndarray, locations: np.ndarray, seed: int) -> None:
-        rows = balanced_sample(labels, self.most_sequences, seed)
-        sample = read(rows[balanced_sample(labels[rows], 1000, seed)])
-        windows = sample.unfold(1, self.patch[0], 1).unfold(2, self.patch[1], 1)
-        patches = windows[tuple(torch.randint(size, (_PATCHES,)) for size in windows.shape[:3])]
-        filters = _patterns(patches.flatten(1), self.patterns)
-        self.keep(filters=filters.view(-1, 1, *self.patch))
+    def sample(self, examples: Examples) -> np.ndarray:
+        return balanced_sample(examples.labels, self.most_sequences, examples.seed)
 
-        points = torch.cat([self.describe(read(part)) for part in in_batches(rows)])
-        self.keep(centre=points.mean(0), scale=points.std(0) + 0.01)
-        points.sub_(self.centre).div_(self.scale)
-        weights, biases = discriminant.fit(
-            points, labels[rows], locations[rows], self.classes, self.shrinkage
+    def find_patterns(
+        self, examples: Examples, rows: np.ndarray, view: Callable[[torch.Tensor], torch.Tensor]
+    ) -> None:
+        """In what ``view`` shows of some of these sequences."""
+        some = view(
+            examples.read(rows[balanced_sample(examples.labels[rows], 1000, examples.seed)])
         )
-        self.keep(weights=weights, biases=biases)
+        self.keep(filters=_patterns(some, self.patch, self.patterns))
+        if self.slow:
+            self.slow.learn(some)
+
+    @staticmethod
+    def spread(points: torch.Tensor) -> torch.Tensor:
+        return _spread(points, 0) + 0.01
+
+    def discriminate(
+        self, points: torch.Tensor, labels: np.ndarray, locations: np.ndarray
+    ) -> tuple[discriminant.Discriminant, discriminant.HeldOut]:
+        """Standardize the points in place, and keep their discriminant. See `discriminant.fit`."""
+        self.keep(centre=points.mean(0), scale=self.spread(points))
+        points.sub_(self.centre).div_(self.scale)
+        found, held_out = discriminant.fit(
+            points, labels, locations, self.classes, self.shrinkage, self.location_weight
+        )
+        self.keep(weights=found.weights, biases=found.biases)
+        return found, held_out
+
+    def fit(self, examples: Examples) -> None:
+        rows = self.sample(examples)
+        self.find_patterns(examples, rows, view=lambda sequences: sequences)
+        points = torch.cat([self.describe(batch) for batch in examples.in_batches(rows)])
+        self.discriminate(points, examples.labels[rows], examples.locations[rows])
 
     def multiply_adds(self, frames: int) -> int:
         matching = self.filters.numel() * self.positions * ((frames - self.patch[0]) // 2 + 1)
+        if self.slow:
+            matching += self.slow.filters.numel() * self.positions * (frames // _SLOWING // 2)
         bands = len(self.statistics.cosines)
         return matching + frames * bands * (frames + bands) + self.weights.numel()

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from soundscene.common.schema import Count, Positive
-from soundscene.models.network import Fitted, Reader
+from soundscene.models.network import Examples, Fitted
 
 _MOST_FRAMES = 1_000_000  # of one class: 5.5 hours, far more than 16 Gaussians can use
 
@@ -32,16 +32,16 @@ class Gmm(Fitted):
         self.variance_floor = variance_floor
         self.shape = (classes, components, bands)
 
-    def fit(self, read: Reader, labels: np.ndarray, locations: np.ndarray, seed: int) -> None:
+    def fit(self, examples: Examples) -> None:
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.mixture import GaussianMixture
 
         weights = np.zeros(self.shape[:2])
         means, variances = np.zeros(self.shape), np.ones(self.shape)
-        for label in np.unique(labels):
-            rows = np.flatnonzero(labels == label)
+        for label in np.unique(examples.labels):
+            rows = np.flatnonzero(examples.labels == label)
             thinned = rows[:: len(rows) // _MOST_FRAMES + 1]
-            frames = read(thinned).flatten(0, 1).double().numpy()
+            frames = examples.read(thinned).flatten(0, 1).double().numpy()
             # A class with fewer frames than Gaussians repeats them.
             frames = np.resize(frames, (max(len(frames), self.components, 2), self.shape[2]))
             mixture = GaussianMixture(
@@ -49,7 +49,7 @@ class Gmm(Fitted):
                 covariance_type="diag",
                 reg_covar=self.variance_floor,
                 max_iter=self.iterations,
-                random_state=seed,
+                random_state=examples.seed,
             )
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 mixture.fit(frames)  # the baselines stop at their iteration limit too

@@ -8,7 +8,7 @@ from torch import nn
 
 from soundscene.common.schema import Count, Positive, Share
 from soundscene.models.layers import WIDE, Dropout, Linear, fast_layers_win
-from soundscene.models.network import Network
+from soundscene.models.network import Judgement, Network
 from soundscene.models.papers import keras
 
 
@@ -47,13 +47,13 @@ class Mlp(Network):
     def forward(self, sequences: torch.Tensor) -> torch.Tensor:
         return self.layers(sequences.flatten(1))
 
-    def at(self, frames: torch.Tensor, index: torch.Tensor) -> torch.Tensor:
+    def judge(self, frames: torch.Tensor, index: torch.Tensor) -> Judgement:
         """Where a sequence starts at nearly every frame, the first layer is a convolution."""
         first, *rest = self.layers
         assert isinstance(first, nn.Linear)
-        dense = 2 * len(index) >= len(frames)
-        if not (dense and first.out_features >= WIDE and fast_layers_win(self, frames)):
-            return super().at(frames, index)
+        is_worth_it = fast_layers_win(self, frames) and first.out_features >= WIDE
+        if not (is_worth_it and 2 * len(index) >= len(frames)):
+            return super().judge(frames, index)
         from soundscene.models import fast
 
-        return nn.Sequential(*rest)(fast.slide(frames, first)[index[:, 0]])
+        return Judgement(nn.Sequential(*rest)(fast.slide(frames, first)[index[:, 0]]))

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from soundscene.common.schema import Count, Positive
-from soundscene.models.network import Fitted, Reader, balanced_sample, in_batches
+from soundscene.models.network import Examples, Fitted, balanced_sample
 
 
 def _summary(sequences: torch.Tensor) -> torch.Tensor:
@@ -24,12 +24,13 @@ class Svm(Fitted):
         super().__init__()
         self.classes, self.c, self.most_sequences = classes, c, most_sequences
 
-    def fit(self, read: Reader, labels: np.ndarray, locations: np.ndarray, seed: int) -> None:
+    def fit(self, examples: Examples) -> None:
         from sklearn.metrics.pairwise import rbf_kernel
         from sklearn.svm import SVC
 
-        rows = balanced_sample(labels, self.most_sequences, seed)  # the cost is quadratic
-        points = torch.cat([_summary(read(part)) for part in in_batches(rows)]).double().numpy()
+        labels = examples.labels
+        rows = balanced_sample(labels, self.most_sequences, examples.seed)  # the cost is quadratic
+        points = torch.cat([_summary(part) for part in examples.in_batches(rows)]).double().numpy()
         centre = points.mean(0)
         scale = (points.std(0) + 1e-3) * np.sqrt(points.shape[1])
         points = (points - centre) / scale

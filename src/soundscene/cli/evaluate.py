@@ -1,0 +1,31 @@
+"""``soundscene evaluate``."""
+
+import json
+import sys
+from pathlib import Path
+
+from soundscene.common import files, progress
+from soundscene.common.errors import SoundsceneError, printable
+from soundscene.data import own
+from soundscene.inference import trial
+from soundscene.pipeline.publishing import load
+from soundscene.reports import assessment
+
+
+def run(model: Path, folder: Path, stress: bool, format: str, report: Path | None) -> None:
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise SoundsceneError(f"--report would overwrite {report}. Give a name ending in .html.")
+    loaded = load(model)
+    table = folder.name if folder.is_file() else None
+    folder = folder.parent if table else folder
+    summary = trial.evaluate(loaded, folder, own.list_clips(folder, table), stress=stress)
+    summary["trained_on"] = loaded.description.trained_on
+
+    print(json.dumps(summary, indent=2) if format == "json" else assessment.as_text(summary))
+    if report:
+        title = f"The model {loaded.description.name} on {folder.resolve().name}"
+        files.write_text(report, assessment.as_page(summary, title))
+    for failure in summary["unusable"]:
+        progress.say(f"error: {printable(failure)}")
+    if summary["unusable"]:
+        sys.exit(1)
