@@ -139,7 +139,7 @@ class Project:
     def run(self, until="package", start="config", **changes):
         """Run the stages and their jobs in this process, which is much quicker than DVC."""
         self.set(**changes)
-        if start == "config":
+        if start == "config" and until != "config":
             shutil.rmtree(self.root / "data/run", ignore_errors=True)
 
         with jobs_in_this_process(), contextlib.chdir(self.root):

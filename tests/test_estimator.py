@@ -79,7 +79,8 @@ def test_fit_predict_save_and_pickle(tmp_path, monkeypatch):
     assert torch.equal(state, torch.get_rng_state())
     assert classifier.classes_.tolist() == [1, 2, 10]
     assert classifier.predict(np.stack(CLIPS)).tolist() == numbers
-    assert classifier.predict([np.zeros(16000)])[0] in classifier.classes_
+    with pytest.warns(UserWarning, match="silent"):
+        assert classifier.predict([np.zeros(16000)])[0] in classifier.classes_
 
     expected = classifier.predict_proba(CLIPS)
     np.testing.assert_array_equal(

@@ -1,6 +1,7 @@
 """Training from Python, as a scikit-learn estimator. It takes the same steps as the pipeline."""
 
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -164,6 +165,8 @@ class SceneClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         answers = self.model_.predict(_recordings(X), sr=sr or self.sr_, unknown=False)
         labels = self.classes_.astype(str)
+        if silent := [n for n, answer in enumerate(answers) if answer.label not in labels]:
+            warnings.warn(f"Clips {silent} are silent, so any class is a guess.", stacklevel=2)
         return np.array([[answer.probabilities[label] for label in labels] for answer in answers])
 
     def predict(self, X: Any, sr: float | None = None) -> np.ndarray:

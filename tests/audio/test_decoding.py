@@ -118,6 +118,16 @@ def test_compressed_formats_need_no_program(name, codec, format, tmp_path, monke
         extract(cut(path, 0.6))
 
 
+@pytest.mark.parametrize("name", ["a.mp3", "a.flac"])
+@pytest.mark.parametrize(
+    "trailer", [b"TAG" + bytes(125), bytes(3000), b"LYRICSBEGIN" + b"la" * 200]
+)
+def test_what_follows_the_sound_does_no_harm(name, trailer, tmp_path):
+    path = save(tmp_path / name, SOUND)
+    path.write_bytes(path.read_bytes() + trailer)
+    assert extract(path)[1].seconds == pytest.approx(10, abs=0.1)
+
+
 def test_lossless_m4a_is_exact(tmp_path):
     expected = extract(save(tmp_path / "a.wav", SOUND))[0]
     np.testing.assert_array_equal(extract(encode(tmp_path / "a.m4a", "alac"))[0], expected)

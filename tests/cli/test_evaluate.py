@@ -63,6 +63,12 @@ def test_one_class_and_a_damaged_file(evaluate, tmp_path, capsys):
     assert "b.wav: it is empty" in err
 
 
+def test_training_clips_are_not_scored(evaluate, tmp_path):
+    for number, split in enumerate(["train", "train", "test"]):
+        save(tmp_path / f"all/{split}/low/{number}.wav", scene("low", seed=number))
+    assert json.loads(evaluate(tmp_path / "all", "--format", "json"))["clips"] == 1
+
+
 def test_mistakes(evaluate, folder, tmp_path):
     save(tmp_path / "other/bus/a.wav", scene("low"))
     for arguments, message in (

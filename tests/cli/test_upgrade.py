@@ -51,6 +51,7 @@ def test_a_project_of_the_first_release(old_project):
 
 def test_a_later_release_adds_and_renews_blocks_but_keeps_the_users(project, tmp_path, monkeypatch):
     text = params.DEFAULTS.read_text().replace("c: 10", "c: 20").replace("[128, 256]", "[64, 64]")
+    project.sh("git commit --amend --allow-empty -qm squashed")
     (later := tmp_path / "later.yaml").write_text(
         f"{text}  newer:\n    fuse: {{svm: 1}}\nnew_key: 5\n"
     )

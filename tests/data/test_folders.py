@@ -88,6 +88,9 @@ def test_train_beside_other_scenes_is_a_scene(top):
         (["train/bus/1.wav", "train/park/1.wav", "test/1.wav"], "have no class"),
         (["bus/1.wav", "park/1.wav", "bus,park/1.wav"], "several labels"),
         (["bus/1.wav", "park/1.wav", "labels.csv"], "labels.csv: no header"),
+        (["bus/train/1.wav", "bus/test/1.wav", "park/1.wav"], "look like test clips"),
+        (["bus/1.wav", "park/1.wav", "park/metadata.csv"], "would be ignored"),
+        (["bus/1.wav", "park/1.wav", "metadata.jsonl"], "would be ignored"),
         (["bus/1.wav", "park/1.wav", "manifest.json"], "would be ignored"),
     ],
 )

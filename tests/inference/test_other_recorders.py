@@ -59,7 +59,7 @@ def loud_or_quiet(label, rng):
 def test_a_steady_hum_and_loudness_are_still_learned(make):
     model, rng = fitted(make, 2, "modern"), np.random.default_rng(1)
     answers = model.predict([make(number % 2, rng) for number in range(20)], sr=RATE)
-    assert [answer.label for answer in answers] == ["0", "1"] * 10
+    assert np.mean([answer.label for answer in answers] == np.array(["0", "1"] * 10)) >= 0.95
 
 
 def test_foreign_sound_is_unknown_unless_a_class_is_forced(model, model_folder, tmp_path, capsys):

@@ -53,18 +53,18 @@ def test_the_guides_network_gets_everything(project, tmp_path, capsys):
             soundscene.load(tmp_path / "evil")
 
 
-def build(folder, layers, forward, **settings):
+def build(folder, layers, forward, imports="import math"):
     (folder / "net.py").write_text(
-        "import torch\nfrom torch import nn\n"
+        f"import torch; {imports}\nfrom torch import nn\n"
         "class Net(nn.Module):\n"
-        "    def __init__(self, bands, classes):\n"
+        "    def __init__(self, bands, classes, act: nn.Module = nn.ReLU()):\n"
         "        super().__init__()\n"
         f"        self.a, self.out = {layers}, nn.LazyLinear(classes)\n"
         "    def forward(self, x):\n"
         f"        return {forward}\n"
     )
     shape = {"bands": 8, "frames": 6, "hop": 6, "classes": 3, "decision": "mean"}
-    return Classifier(Architecture(network={"kind": "net.py:Net", **settings}, **shape), folder)
+    return Classifier(Architecture(network={"kind": "net.py:Net"}, **shape), folder)
 
 
 @pytest.mark.parametrize(
@@ -107,6 +107,17 @@ def test_common_layers_are_saved_as_a_graph(layers, forward, tmp_path):
 def test_mistakes_are_told_before_training(layers, forward, message, tmp_path):
     with pytest.raises(SoundsceneError, match=message):
         build(tmp_path, layers, forward)
+
+
+def test_an_edit_to_a_helper_is_seen_without_a_restart(tmp_path):
+    for width in (4, 100):
+        (tmp_path / "sizes_of_mine.py").write_text(f"WIDTH = {width}")
+        layer = "nn.Linear(8, __import__('sizes_of_mine').WIDTH)"
+        (tmp_path / "helper_of_mine.py").write_text(f"from torch import nn\nLAYER = {layer}")
+        network = build(
+            tmp_path, "LAYER", "self.out(self.a(x[:, 0]))", "from helper_of_mine import *"
+        )
+        assert network.network.module.a.out_features == width
 
 
 def test_from_python_and_its_settings_are_checked(tmp_path, monkeypatch):

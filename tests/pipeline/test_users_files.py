@@ -39,6 +39,15 @@ def test_nothing_in_the_model_folder_is_ever_deleted(project, model_folder):
     assert list(folder.glob("kept-*")) == [kept]
 
 
+def test_a_model_that_is_copied_back_is_the_one_that_answers(project, tmp_path):
+    folder = project.run(model="svm").root / "data/model"
+    shutil.copytree(folder, tmp_path / "backup")
+    project.run(model="gmm2013")
+    shutil.copytree(tmp_path / "backup", folder, dirs_exist_ok=True)
+    project.run("config", start="config")
+    assert soundscene.load(folder).description.name == "svm"
+
+
 @pytest.mark.parametrize("place", ["data/own", "my [field] notes", "sound/2024"])
 def test_recordings_survive_git_clean_and_stay_out_of_git(place, project):
     shutil.rmtree(project.root / "data/own")

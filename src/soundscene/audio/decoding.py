@@ -27,7 +27,8 @@ class _Forward(soundfile.SoundFile):
 
 def _pcm_blocks(file: _Forward, doubts: list[str]) -> Iterator[np.ndarray]:
     count = 0
-    while len(block := file.read(BLOCK, "float32", always_2d=True)):
+    # Reading on past the stated end would take a trailing tag for damaged sound.
+    while len(block := file.read(min(BLOCK, file.frames - count), "float32", always_2d=True)):
         count += len(block)
         yield block
     if file.format == "FLAC" and file.frames == 2 * count:
@@ -100,18 +101,28 @@ def _compressed_blocks(container: Any, stream: Any, doubts: list[str]) -> Iterat
             count += block.samples
             yield block.to_ndarray().reshape(block.samples, -1)
 
+    is_mp3, failure = container.format.name == "mp3", None
     for packet in container.demux(stream):
+        try:
+            frames = packet.decode()
+        except av.InvalidDataError as error:
+            if not is_mp3:
+                raise
+            failure = error  # padding or a tag, unless more sound follows
+            continue
+        if failure and frames:
+            raise failure
         if packet.size:
             sizes.add(last_size)
             last_size = packet.size
-        for frame in packet.decode():
+        for frame in frames:
             yield from converted(frame)
     yield from converted(None)
 
-    if stated and count / rate < stated - min(_SLACK, 0.1 + stated / 50):
+    if stated and not failure and count / rate < stated - min(_SLACK, 0.1 + stated / 50):
         raise SoundsceneError(f"it is cut off after {count / rate:.1f} of its {stated:.1f} s")
     # MP3 frames come in a few fixed sizes, so a last one of another size is a fragment.
-    if container.format.name == "mp3" and not sizes & {last_size - 1, last_size, last_size + 1}:
+    if is_mp3 and not sizes & {last_size - 1, last_size, last_size + 1}:
         doubts += [] if stated else ["its last frame is not whole"]
 
 

@@ -1,5 +1,6 @@
 """Sound as a stream of blocks, so that its length does not matter."""
 
+import numbers
 import warnings
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -32,6 +33,8 @@ def from_array(samples: np.ndarray, rate: float) -> Sound:
             f"audio must be floats, int16 or int32 on one or two axes, not {samples.dtype} of "
             f"shape {samples.shape}. To pass several clips, give a list of arrays"
         )
+    if not isinstance(rate, numbers.Real) or not 0 < float(rate) < np.inf:
+        raise SoundsceneError(f"sr must be a number of hertz, not {rate!r}")
     if not samples.size:
         raise SoundsceneError("it holds no samples")
     samples = np.atleast_2d(samples)
@@ -46,7 +49,7 @@ def from_array(samples: np.ndarray, rate: float) -> Sound:
     scale = np.float32(-1 / np.iinfo(samples.dtype).min if samples.dtype.kind == "i" else 1)
     starts = range(0, len(samples), BLOCK)
     blocks = (samples[start : start + BLOCK].astype(np.float32) * scale for start in starts)
-    return Sound(round(rate), blocks, len(samples) / rate if rate > 0 else None, [])
+    return Sound(round(rate), blocks, len(samples) / rate, [])
 
 
 def _mixed(block: np.ndarray) -> np.ndarray:

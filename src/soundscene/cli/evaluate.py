@@ -18,7 +18,11 @@ def run(model: Path, folder: Path, stress: bool, format: str, report: Path | Non
     loaded = load(model)
     table = folder.name if folder.is_file() else None
     folder = folder.parent if table else folder
-    summary = trial.evaluate(loaded, folder, own.list_clips(folder, table), stress=stress)
+    clips = own.list_clips(folder, table)
+    if (for_testing := own.held_out(clips.fold)).any() and not for_testing.all():
+        progress.say(f"Only the {for_testing.sum()} clips that are marked for testing are scored.")
+        clips = clips[for_testing].reset_index(drop=True)
+    summary = trial.evaluate(loaded, folder, clips, stress=stress)
     summary["trained_on"] = loaded.description.trained_on
 
     print(json.dumps(summary, indent=2) if format == "json" else assessment.as_text(summary))

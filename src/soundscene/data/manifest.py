@@ -25,7 +25,7 @@ _LOOKALIKES = {
     "location": r"locat\w*|loc|loaction|lcoation|(site|place|speaker)(s|id)?",
     "fold": r"folds?|flod|split|set|subset|partition",
 }
-_TIME_RANGE = r"(start|begin|end|stop|onset|offset)(time)?(s|sec|secs|seconds|ms|sample)?"
+_TIME_RANGE = r"(start|begin|end|stop|onset|offset)(time|sec|secs|ms|s)?|tmin|tmax"
 #: What R, pandas, databases and Excel write where a value is missing.
 _MISSING = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"}
 _SPLITS = {
@@ -56,7 +56,7 @@ def parse_fold(text: str) -> str:
     if number := _FOLD_NUMBER.fullmatch(word):
         return str(int(number[1]))
     for split, words in _SPLITS.items():
-        if re.sub(r"[ _-]?(set|data)$", "", word) in words:
+        if re.sub(r"[ _-]?(set|data|audio|clips|files|wavs?|recordings)$", "", word) in words:
             return split
     choices = ["a whole number", "train", "test", "evaluation"]
     raise ValueError(f"the fold is {text!r}. {suggest(text, choices)}")
@@ -105,12 +105,18 @@ def _positions(header: list[str]) -> dict[str, int]:
     ignored = [name for name in ignored if name]
     for name in (name for name in ignored if not name.lower().startswith("note_")):
         remedy = f"{'note_' + name!r} to ignore it"
-        if re.fullmatch(_TIME_RANGE, _bare(name)):
+        words = re.findall("[a-z]+", name.lower())
+        in_time = any(re.fullmatch(_TIME_RANGE, word) for word in words) and "date" not in words
+        if in_time or words in (["from"], ["to"]):
             raise ValueError(
                 f"the column {name!r} gives a time range, and a label must hold for a whole "
                 f"file. Cut the clips out, or name the column {remedy}"
             )
-        words = re.findall("[a-z]+", name.lower())
+        if _bare(name) in _COLUMNS["fold"].split():
+            raise ValueError(
+                f"the column {name!r} would be ignored beside the fold, and its test clips trained "
+                f"on. Write test in their fold, and name this column {remedy}"
+            )
         for column, pattern in _LOOKALIKES.items():
             if column not in positions and any(re.fullmatch(pattern, word) for word in words):
                 raise ValueError(
@@ -134,7 +140,7 @@ def _parse(number: int, cells: list[str], positions: dict[str, int]) -> Row:
         raise ValueError("the label is empty.")
     if label in _MISSING:
         raise ValueError(f"the label is missing ({label}). Give it one, or remove the row.")
-    location = "" if location in _MISSING else location
+    location = "" if location in (*_MISSING, "None") else location
     fold = parse_fold(fold) if fold and fold not in _MISSING else ""
     return Row(number, file, label, location, fold)
 

@@ -15,11 +15,11 @@ from soundscene.data import folders, manifest, sheets, subfolders
 MOST_CLASSES = 1000
 #: A table of such a name is meant as the manifest, so it is never passed over.
 _MANIFEST_NAMES = ("manifest", "label", "meta", "annotation")
+_OTHER_LISTS = (".csv", ".tsv", ".json", ".jsonl", ".parquet", *sheets.WORKBOOKS)
 
 
 def _find_manifest(folder: Path, others: list[str]) -> tuple[Path, list[manifest.Row]] | None:
     """The one table at the top of the folder that lists clips. ``manifest.csv`` beats any other."""
-    beside = [name for name in others if "/" not in name]
     tables = sheets.tables(others)
     tables = [name for name in tables if name.lower() == "manifest.csv"] or tables
     found = {name: rows for name in tables if (rows := manifest.read(folder / name))}
@@ -33,9 +33,14 @@ def _find_manifest(folder: Path, others: list[str]) -> tuple[Path, list[manifest
             say(f"Reading {name} as the manifest.")
         return folder / name, rows
 
-    for name in beside:
-        if name.lower().startswith("manifest") and name not in tables:
-            raise SoundsceneError(f"{folder / name} would be ignored. Save it as manifest.csv.")
+    for name in (name for name in others if name not in tables):
+        stem, suffix = posixpath.splitext(posixpath.basename(name).lower())
+        is_a_list = suffix in _OTHER_LISTS and stem in ("labels", "metadata")
+        if is_a_list or stem.startswith("manifest"):
+            raise SoundsceneError(
+                f"{folder / name} would be ignored. Save its clips' labels as manifest.csv at the "
+                "top of the folder, or move it away."
+            )
     for name in tables:
         is_note = name.lower().endswith(".txt") and not name.lower().startswith("manifest")
         if name.lower().startswith(_MANIFEST_NAMES) and not is_note:
@@ -131,17 +136,20 @@ def _refuse_two_spellings(clips: pd.DataFrame, column: str) -> None:
         )
 
 
+def held_out(folds: pd.Series) -> pd.Series:
+    """The test clips. A user's validation clips serve as those if there are no others."""
+    return folds == ("evaluation" if (folds == "evaluation").any() else "validation")
+
+
 def _roles(folds: pd.Series) -> dict[str, np.ndarray]:
     """A column of ``train`` and ``test`` for each numbered fold, and for ``final``."""
-    # The pipeline draws its own validation clips. A user's serve as the test set if there is none.
-    tested = "evaluation" if (folds == "evaluation").any() else "validation"
-    held_out = folds == tested
-    if held_out.all():
+    tested = held_out(folds)
+    if tested.all():
         raise SoundsceneError("Every clip is marked for testing, so none is left to train on.")
     roles = {}
     for fold in sorted(filter(str.isdecimal, set(folds)), key=int):
-        roles[f"fold{fold}"] = np.select([held_out, folds == fold], ["", "test"], "train")
-    return roles | {"final": np.where(held_out, "test", "train")}
+        roles[f"fold{fold}"] = np.select([tested, folds == fold], ["", "test"], "train")
+    return roles | {"final": np.where(tested, "test", "train")}
 
 
 def list_clips(folder: Path, table: str | None = None) -> pd.DataFrame:

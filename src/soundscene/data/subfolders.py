@@ -31,6 +31,12 @@ def _levels(paths: list[list[str]]) -> tuple[int, int | None]:
             f"them. Move those away, or list each clip's label in a manifest.csv:"
             f"{listing(sorted(tops - set(splits)))}"
         )
+    inner = {"/".join(parts[:2]) for parts in paths if len(parts) > 2}
+    if tests := sorted(n for n in inner if n.split("/")[1].lower() in ("test", "evaluation")):
+        raise SoundsceneError(
+            "These look like test clips, but not every clip is in a folder such as train or test "
+            f"at that depth. Move the rest into one, or rename these:{listing(tests)}"
+        )
     return 0, None
 
 

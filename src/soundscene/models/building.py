@@ -39,10 +39,11 @@ def _class(kind: str, project: Path | None) -> type:
 @functools.cache
 def _schema(network_class: type) -> type[Settings]:
     fields: dict[str, Any] = {}
-    for name, parameter in inspect.signature(network_class, eval_str=True).parameters.items():
+    for name, parameter in inspect.signature(network_class).parameters.items():
         is_named = parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
         if is_named and name not in SHAPE:
-            annotation = Any if parameter.annotation is parameter.empty else parameter.annotation
+            # Only our own annotations are rules. A user's may name any class.
+            annotation = parameter.annotation if issubclass(network_class, Network) else Any
             default = ... if parameter.default is parameter.empty else parameter.default
             fields[name] = (annotation, default)
     return pydantic.create_model(network_class.__name__, __base__=Settings, **fields)

@@ -18,6 +18,15 @@ from soundscene.models.network import Network
 from soundscene.models.recipe import Architecture, NetworkBlock
 
 _TRIAL_BATCH = 5
+#: The project's modules that a network last imported. They are read anew, in case of an edit.
+_helpers: list[str] = []
+
+
+def _is_beside(name: str, path: Path, project: Path) -> bool:
+    top = name.partition(".")[0]
+    places = [folder / entry for folder in (path.parent, project) for entry in (top, f"{top}.py")]
+    file = Path(vars(sys.modules[name]).get("__file__") or "")
+    return any(file.is_relative_to(place) for place in places)
 
 
 @contextlib.contextmanager
@@ -46,8 +55,12 @@ def find_class(kind: str, project: Path) -> type[nn.Module]:
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
     sys.path += [folder for folder in map(str, (path.parent, project)) if folder not in sys.path]
+    for stale in _helpers:
+        sys.modules.pop(stale, None)
+    before = set(sys.modules)
     with _blamed_on(kind, "while it was imported"):
         exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    _helpers[:] = [name for name in set(sys.modules) - before if _is_beside(name, path, project)]
     modules = {
         key: value
         for key, value in vars(module).items()

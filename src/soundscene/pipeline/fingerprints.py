@@ -53,25 +53,23 @@ def _analysed(source: bytes) -> tuple[str, list[str]]:
     return memo.remembered([_OWN_DIGEST, source.decode("latin-1")], lambda: _analyse(source))
 
 
-def _resolve(name: str, importer: Path, project: Path | None) -> Path | None:
-    """The file that defines a dotted name, if it is ours or the project's."""
+def _resolve(name: str, importer: Path, folders: list[Path]) -> list[Path]:
+    """The files behind a dotted name, if it is ours or lies in one of a user's ``folders``."""
     dots = len(name) - len(name.lstrip("."))
     parts = name.lstrip(".").split(".")
     if dots:
         roots = [importer.parents[dots - 1]]
     elif parts[0] == "soundscene":
         roots = [PACKAGE.parent] if len(parts) > 2 else []
-    elif project and not importer.is_relative_to(PACKAGE):
-        roots = [importer.parent, project]
     else:
-        return None
+        roots = [] if importer.is_relative_to(PACKAGE) else folders
+    found = []
     for root in roots:
-        for length in range(len(parts), 0, -1):
+        for length in range(1, len(parts) + 1):
             module = root.joinpath(*parts[:length])
-            for path in (module.with_name(f"{module.name}.py"), module / "__init__.py"):
-                if path.is_file():
-                    return path
-    return None
+            found += filter(Path.is_file, (module / "__init__.py", Path(f"{module}.py")))
+    # Our own packages' __init__.py hold nothing that their modules use.
+    return found[-1:] if parts[0] == "soundscene" else found
 
 
 def sources(
@@ -80,6 +78,8 @@ def sources(
     """A digest of each entry, of all that it imports, and of their data files."""
     found: dict[Path, str] = {}
     waiting = list(entries)
+    folders = [entry.parent for entry in waiting if not entry.is_relative_to(PACKAGE)]
+    folders += [project] if project else []
     while waiting:
         path = waiting.pop()
         if path in found or path in _INERT:
@@ -91,7 +91,7 @@ def sources(
             found[path], names = _analysed(read(path))
         except SyntaxError as error:
             raise SoundsceneError(f"{path}, line {error.lineno}: {error.msg}.") from None
-        waiting += filter(None, (_resolve(name, path, project) for name in names))
+        waiting += [file for name in names for file in _resolve(name, path, folders)]
         if path.is_relative_to(PACKAGE):
             waiting += filter(Path.exists, (path.with_suffix(".csv"), path.with_suffix(".html")))
     return found

@@ -16,13 +16,12 @@ from soundscene.pipeline.fingerprints import PACKAGE
 #: The repository's own files that a project starts from. A wheel carries them: see pyproject.toml.
 _LISTS = (".dvcignore", ".gitignore", ".gitattributes", ".dvc/.gitignore")
 SKELETON = ("dvc.yaml", "dvc.lock", "data/README.md", ".dvc/config", *_LISTS)
-#: The defaults that a project last got, by which an upgrade tells them from the user's changes.
-LAST_DEFAULTS = ".soundscene/defaults.yaml"
+RELEASED = Path(__file__).with_name("released.yaml")
 _BLOCKS = ("datasets", "features", "models")
 
 
 def _shipped(name: str) -> str:
-    if name in ("params.yaml", LAST_DEFAULTS):
+    if name == "params.yaml":
         return params.DEFAULTS.read_text("utf-8")
     root = PACKAGE / "skeleton" if (PACKAGE / "skeleton").exists() else PACKAGE.parents[1]
     text = (root / name).read_text("utf-8")
@@ -36,7 +35,7 @@ def _shipped(name: str) -> str:
 
 def create(folder: Path) -> list[str]:
     """Make a Git and DVC project. Returns what the user should be told."""
-    names = [*SKELETON, "params.yaml", LAST_DEFAULTS]
+    names = [*SKELETON, "params.yaml"]
     ours = [*names, ".git", "metrics", "data/run"]
     if taken := [name for name in ours if os.path.lexists(folder / name)]:
         raise SoundsceneError(
@@ -59,10 +58,10 @@ def create(folder: Path) -> list[str]:
     return notes
 
 
-def _as_first_made(project: Path, name: str) -> str | None:
-    """A file as the commit that added it has it."""
-    commits = (git.ask(project, "log", "--diff-filter=A", "--format=%H", "--", name) or "").split()
-    return git.ask(project, "show", f"{commits[-1]}:./{name}") if commits else None
+def _is_as_released(name: str, content: Any) -> bool:
+    """Whether a file's text, or a block of params.yaml, is just as some release gave it."""
+    digest = files.digest(content)[:12]
+    return any(release.get(name) == digest for release in params.read_yaml(RELEASED).values())
 
 
 def _editor() -> YAML:
@@ -83,11 +82,6 @@ def _merged_params(project: Path) -> str:
     """Add what is new, and renew the blocks that the user has left as they came."""
     plain, text = YAML(typ="safe", pure=True), (project / "params.yaml").read_text("utf-8-sig")
     values, defaults = params.read_yaml(project / "params.yaml"), params.read_yaml(params.DEFAULTS)
-    if (project / LAST_DEFAULTS).exists():
-        last = params.read_yaml(project / LAST_DEFAULTS)
-    else:
-        last = plain.load(_as_first_made(project, "params.yaml") or "{}")
-
     merged, shipped = _editor().load(text), _editor().load(_shipped("params.yaml"))
     for key in defaults:
         if key not in values:
@@ -95,7 +89,7 @@ def _merged_params(project: Path) -> str:
         elif key in _BLOCKS:
             for name, block in defaults[key].items():
                 theirs = values[key].get(name)
-                is_untouched = theirs is None or theirs == last.get(key, {}).get(name)
+                is_untouched = theirs is None or _is_as_released(f"{key}.{name}", theirs)
                 if is_untouched and theirs != block:
                     merged[key][name] = shipped[key][name]
     return text if plain.load(_as_text(merged)) == values else _as_text(merged)
@@ -142,7 +136,7 @@ def _remove_stage_scripts(project: Path) -> list[str]:
     stages = [*YAML(typ="safe").load(_shipped("dvc.yaml"))["stages"], "checkout", "table"]
     for path in filter(Path.exists, (folder / f"{stage}.py" for stage in stages)):
         name = f"stages/{path.name}"
-        if path.read_text("utf-8") == _as_first_made(project, name):
+        if _is_as_released(name, path.read_text("utf-8")):
             path.unlink()
         else:
             notes.append(f"Kept {name}, which you have edited. The pipeline no longer runs it.")
@@ -173,11 +167,8 @@ def upgrade(project: Path) -> list[str]:
     texts |= {"dvc.yaml": _merged_pipeline(project), "params.yaml": _merged_params(project)}
     has_run = (project / "dvc.lock").exists()
     texts["dvc.lock"] = _moved_lock(project) if has_run else _shipped("dvc.lock")
-    texts[LAST_DEFAULTS] = _shipped(LAST_DEFAULTS)
     readme = project / "data/README.md"
-    if not readme.exists() or readme.read_text("utf-8") == _as_first_made(
-        project, "data/README.md"
-    ):
+    if not readme.exists() or _is_as_released("data/README.md", readme.read_text("utf-8")):
         texts["data/README.md"] = _shipped("data/README.md")
 
     notes = []
@@ -193,7 +184,7 @@ def upgrade(project: Path) -> list[str]:
         notes.append(f"Updated {name}.")
     notes += _remove_stage_scripts(project)
     _take_the_model_from_dvc(project)
-    git.ask(project, "add", "--", LAST_DEFAULTS, "dvc.lock")
+    git.ask(project, "add", "--", "dvc.lock")
     for data in ("data/own", params.read_yaml(project / "params.yaml")["data"]):
         git.shield(project, project / Path(str(data)).expanduser())
     return notes

@@ -58,6 +58,8 @@ def publish(project: Path) -> None:
     ):
         shutil.copyfile(tracked / _NAMES[0], weights)
         shutil.copyfile(tracked / _NAMES[1], description)
+    # From now on the model from before is the user's, should they copy it back.
+    files.write_json(project / _LEDGER, [*_digests(tracked).values()])
 
 
 def load(path: str | os.PathLike[str]) -> "Model":

@@ -16,6 +16,7 @@ TO_9_KHZ, TO_7_KHZ, TO_4_KHZ = 46 / 60, 41 / 60, 31 / 60
 #: hardly above the usual, so the limits are also at least these multiples of the medians.
 _QUANTILES = (0.95, 0.97, 0.97)
 _LEAST_LIMITS = (2.0, 1.75, 5.0)
+_FEW = 40
 _MOST_SEQUENCES = 10_000
 
 
@@ -85,7 +86,8 @@ class Check(Fitted):
         usual = torch.cat(measures)
         least = usual.median(0).values * torch.tensor(_LEAST_LIMITS)
         rare = usual.quantile(torch.tensor(_QUANTILES), 0).diagonal()
-        limits = torch.maximum(rare, least) + 1e-3
+        # Few sequences show little of their range, so they get a margin.
+        limits = torch.maximum(rare, least) * (1 + _FEW / len(spectra)) ** 0.5 + 1e-3
         if self.condition.changed == "colour":
             limits[0] = 1e9  # any colour will do, and only a cliff rules this condition out
         self._estimate(spectra)
