@@ -10,9 +10,11 @@ from soundscene.models.network import Examples, Judgement
 
 #: The conditions that it meets, and each one's share of a training batch.
 _SHARES = {
-    Condition(1, "nothing"): 0.66,
+    # A wrong level misleads this network badly, so only the usual ones are trusted.
+    Condition(1, "nothing", level_quantile=0.85): 0.42,
+    Condition(1, "gain"): 0.25,
     Condition(TO_7_KHZ, "nothing"): 0.1,
-    Condition(TO_7_KHZ, "colour"): 0.11,
+    Condition(TO_7_KHZ, "colour"): 0.1,
     Condition(TO_4_KHZ, "nothing"): 0.1,
     Condition(TO_4_KHZ, "colour"): 0.03,
 }
@@ -30,15 +32,18 @@ class AdaptiveCnn(Compact):
 
         self.trusted = constant([np.arange(bands) < each.bands(bands) for each in _SHARES])
         self.colourless = constant([each.changed == "colour" for each in _SHARES])
+        self.levelless = constant([each.changed == "gain" for each in _SHARES])
         self.edges = constant(np.cumsum(list(_SHARES.values()))[:-1])
 
     def prepare(self, examples: Examples) -> None:
         self.gate.fit(examples)
 
     def _view(self, sequences: torch.Tensor, conditions: torch.Tensor) -> torch.Tensor:
-        """Zero for the bands that are not trusted, and no mean spectrum if that is not."""
-        colours = self.colourless[conditions, None, None] * sequences.mean(1, keepdim=True)
-        return (sequences - colours) * self.trusted[conditions, None]
+        """Zero for the bands that are not trusted, and no level or colour if that is not."""
+        spectra = sequences.mean(1, keepdim=True)
+        colours = self.colourless[conditions, None, None] * spectra
+        levels = self.levelless[conditions, None, None] * spectra.mean(2, keepdim=True)
+        return (sequences - colours - levels) * self.trusted[conditions, None]
 
     def forward(self, sequences: torch.Tensor) -> torch.Tensor:
         if self.training:

@@ -14,8 +14,8 @@ from soundscene.models.network import Examples, Fitted, balanced_sample
 TO_9_KHZ, TO_7_KHZ, TO_4_KHZ = 46 / 60, 41 / 60, 31 / 60
 #: Each measure's limit is a quantile of its values on held-out locations. On tidy data that is
 #: hardly above the usual, so the limits are also at least these multiples of the medians.
-_QUANTILES = (0.95, 0.97, 0.97)
-_LEAST_LIMITS = (2.0, 1.75, 5.0)
+_DISTANCE_QUANTILE, _CLIFF_QUANTILE = 0.95, 0.97
+_LEAST_LIMITS = (2.0, 1.75, 3.0)
 _FEW = 40
 _MOST_SEQUENCES = 10_000
 
@@ -25,6 +25,7 @@ class Condition(NamedTuple):
 
     share: float  # of the bands, from the lowest
     changed: Literal["nothing", "gain", "colour"]  # within those bands
+    level_quantile: float = 0.97  # of the training levels count as unchanged
 
     def bands(self, out_of: int) -> int:
         return max(round(self.share * out_of), min(out_of, 8))
@@ -85,7 +86,8 @@ class Check(Fitted):
             measures.append(self._measures(spectra[held]))
         usual = torch.cat(measures)
         least = usual.median(0).values * torch.tensor(_LEAST_LIMITS)
-        rare = usual.quantile(torch.tensor(_QUANTILES), 0).diagonal()
+        quantiles = [_DISTANCE_QUANTILE, _CLIFF_QUANTILE, self.condition.level_quantile]
+        rare = usual.quantile(torch.tensor(quantiles), 0).diagonal()
         # Few sequences show little of their range, so they get a margin.
         limits = torch.maximum(rare, least) * (1 + _FEW / len(spectra)) ** 0.5 + 1e-3
         if self.condition.changed == "colour":
