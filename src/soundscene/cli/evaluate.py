@@ -25,10 +25,10 @@ def run(model: Path, folder: Path, stress: bool, format: str, report: Path | Non
     summary = trial.evaluate(loaded, folder, clips, stress=stress)
     summary["trained_on"] = loaded.description.trained_on
 
-    print(json.dumps(summary, indent=2) if format == "json" else assessment.as_text(summary))
     if report:
         title = f"The model {loaded.description.name} on {folder.resolve().name}"
         files.write_text(report, assessment.as_page(summary, title))
+    print(json.dumps(summary, indent=2) if format == "json" else assessment.as_text(summary))
     for failure in summary["unusable"]:
         progress.say(f"error: {printable(failure)}")
     if summary["unusable"]:

@@ -63,7 +63,7 @@ def _resolve(name: str, importer: Path, folders: list[Path]) -> list[Path]:
         roots = [PACKAGE.parent] if len(parts) > 2 else []
     else:
         roots = [] if importer.is_relative_to(PACKAGE) else folders
-    found = []
+    found: list[Path] = []
     for root in roots:
         for length in range(1, len(parts) + 1):
             module = root.joinpath(*parts[:length])

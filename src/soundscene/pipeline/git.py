@@ -1,5 +1,6 @@
 """Asking Git, and keeping a user's recordings out of its reach."""
 
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -48,9 +49,7 @@ def shield(project: Path, folder: Path) -> None:
         return
     if ask(folder.parent, "check-ignore", "--quiet", folder.name) is None:
         inside = (ask(folder, "rev-parse", "--show-prefix") or "").strip("\n")
-        pattern = "".join(
-            letter if letter.isalnum() or letter == "/" else f"\\{letter}" for letter in inside
-        )
+        pattern = re.sub(r"([^\w/])", r"\\\1", inside)  # brackets and stars would be wildcards
         path = project / exclude.strip()
         before = path.read_text("utf-8") if path.exists() else ""
         files.write_text(path, f"{before}\n/{pattern}\n")

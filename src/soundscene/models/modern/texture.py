@@ -25,6 +25,7 @@ _RATES = 10  # bands of modulation
 _RIPPLES = (0, 1, 3, 6, 12, 24)  # where the groups of cepstral coefficients start
 _SLOWING = 4  # frames that are averaged into one for the slow patterns
 _SLOW_REGIONS = 5
+_CACHED = 4  # sequences whose matches fit the processor's cache, for the passes over them
 _PATCHES = 20_000  # that k-means sees
 
 
@@ -114,6 +115,8 @@ def _strengths(
     sequences: torch.Tensor, filters: torch.Tensor, regions: torch.Tensor
 ) -> torch.Tensor:
     """The mean, spread and peak of each pattern's match, in each region of the spectrum."""
+    if not torch.compiler.is_compiling() and len(sequences) > _CACHED:
+        return torch.cat([_strengths(few, filters, regions) for few in sequences.split(_CACHED)])
     images = sequences[..., None].permute(0, 3, 1, 2)  # channels last in memory
     filters = filters.to(memory_format=torch.channels_last)
     matches = functional.conv2d(images, filters, stride=2).permute(0, 2, 3, 1)
