@@ -8,6 +8,7 @@ from projects import save, scene
 from soundscene import SoundsceneError
 
 HIGH, LOW = scene("high", seed=7), scene("low", seed=8)
+DITHER = np.random.default_rng(0).integers(-1, 2, 16000).astype(np.int16)
 
 
 def test_files_and_arrays_agree(model, tmp_path):
@@ -23,12 +24,16 @@ def test_an_array_needs_its_rate(model):
         model.predict(LOW)
 
 
-@pytest.mark.parametrize("samples", [np.zeros(16000), np.full(16000, 0.3), LOW * 1e-5])
+@pytest.mark.parametrize("samples", [np.zeros(16000), np.full(16000, 0.3), LOW * 1e-5, DITHER])
 def test_no_sound_is_silence(model, samples):
     label, probability, probabilities = model.predict(samples, sr=16000)
     assert (label, probability) == ("silence", 1)
     assert probabilities == pytest.approx(dict.fromkeys(model.labels, 1 / 3))
     assert model.timeline(samples, sr=16000) == [(0, len(samples) / 16000, "silence", 1)]
+
+
+def test_a_faint_scene_is_not_silence(model):
+    assert model.predict(LOW * 1e-4, sr=16000, unknown=False).label == "low"
 
 
 @pytest.mark.parametrize("length", [1, 10, 800])

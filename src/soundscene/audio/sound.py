@@ -11,8 +11,9 @@ from soundscene.common.errors import SoundsceneError
 
 RATES = range(2_000, 768_001)
 BLOCK = 1 << 16  # samples
-#: Sound below this mean power is silence. It is -85 dB, a little above 16-bit dither.
-SILENCE = 10**-8.5
+#: Any sound below the first of these powers (-110 dB) is silence. Below the second (-85 dB, a
+#: little above 16-bit dither), only hiss is: a quiet room at a low gain is still a room.
+NOTHING, FAINT = 1e-11, 10**-8.5
 #: Sound that lasts fewer seconds than this is too short to classify.
 SHORTEST = 0.1
 #: The mean of n unrelated channels keeps 1/n of their power. Far less means that they cancel.
@@ -83,7 +84,11 @@ def mono(sound: Sound) -> Iterator[np.ndarray]:
 
 
 def is_silent(samples: np.ndarray) -> bool:
-    return bool(samples.var() <= SILENCE)
+    power = samples.var()
+    if not NOTHING < power <= FAINT:
+        return bool(power <= NOTHING)
+    # Neighbouring samples of hiss are unrelated, so their differences have twice its power.
+    return bool(np.square(np.diff(samples)).mean() >= power)
 
 
 def resampled(blocks: Iterable[np.ndarray], rate: float, target: int) -> Iterator[np.ndarray]:

@@ -27,10 +27,13 @@ class _Whole(nn.Module):
         self.classifiers = nn.ModuleDict(model.classifiers)
 
     def _is_silent(self, waveform: torch.Tensor) -> torch.Tensor:
+        """`sound.is_silent` of every block."""
         starts = torch.arange((waveform.shape[0] - 1) // sound.BLOCK + 1) * sound.BLOCK
         blocks = waveform[wrapped(starts[:, None] + torch.arange(sound.BLOCK), waveform)]
         power = (blocks - blocks.mean(1, keepdim=True)).square().mean(1)
-        return (power / sound.SILENCE).max() <= 1
+        is_hiss = (blocks[:, 1:] - blocks[:, :-1]).square().mean(1) >= power
+        limits = torch.where(is_hiss, sound.FAINT, sound.NOTHING)
+        return (power / limits).max() <= 1
 
     def forward(self, waveform: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         frames = {
