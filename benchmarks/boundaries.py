@@ -30,7 +30,7 @@ row(
     "Smooth", "Joins", "Changes found", "Median error, s", "Within 2 s, %", "Time labelled right, %"
 )
 for smooth in (0, 5, 10, 20):
-    timeline = model.timeline(np.concatenate(clips).T, smooth=smooth)
+    timeline = model.timeline(np.concatenate(clips).T, smooth=smooth, unknown=False)
     found = np.array([segment.end for segment in timeline])
     errors = np.abs(ends[:-1, None] - found[:-1]).min(axis=1)
     moments = np.arange(0, ends[-1] - 0.1, 0.1)

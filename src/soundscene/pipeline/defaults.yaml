@@ -38,7 +38,7 @@ features:
 models:
   # Our own recipe: docs/modern.md
   modern:
-    fuse: {modern_cnn: 1, modern_texture: 1}
+    fuse: {modern_cnn: 0.5, modern_texture: 1}
   modern_cnn:
     features: modern
     network: {kind: adaptive_cnn, kernels: [32, 48, 64], dropout: 0.2}
