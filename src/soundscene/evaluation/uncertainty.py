@@ -9,7 +9,7 @@ from soundscene.evaluation import metrics
 
 DRAWS = 4000
 #: The weights of two cautious variances beside the measured one, in degrees of freedom.
-#: benchmarks/coverage.py shows their effect.
+#: benchmarks/intervals.py shows their effect.
 _POOLED, _WORST = 20, 2
 
 

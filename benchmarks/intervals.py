@@ -1,6 +1,6 @@
 """How often the 95% interval holds the true accuracy, in simulated datasets.
 
-python benchmarks/coverage.py [RUNS]
+python benchmarks/intervals.py [RUNS]
 
 Each location has its own chance of a right answer, drawn around its class's accuracy. Agreement
 is the correlation between the clips of one location: at 1, they are all right or all wrong.
