@@ -20,12 +20,24 @@ _SIZES = {
 _PLACEHOLDERS = (0x7F00_0000, 0x7FFF_0000, 0x7FFF_F000, 2**31, 2**32, 2**64)
 _LONGEST_HEADER = 128
 _SLOPPY = 64  # bytes by which writers miscount
+_SMALL_OGG = 8 << 20  # bytes
 _LONGEST_OGG_PAGE = 65_307
 
 
 def is_pcm_or_flac(signature: bytes) -> bool:
     """Whether a file's first four bytes are those of WAV, AIFF, AU, FLAC or their kin."""
     return signature in _SIZES or signature == b"fLaC"
+
+
+def is_one_vorbis_stream(file: BinaryIO) -> bool:
+    """Whether an Ogg file is plain Vorbis, with one start and one end, and small enough to tell."""
+    file.seek(0)
+    content = file.read(_SMALL_OGG + 1)
+    starts, ends = (
+        content.count(b"OggS\0\2"),
+        content.count(b"OggS\0\4") + content.count(b"OggS\0\5"),
+    )
+    return len(content) <= _SMALL_OGG and b"\1vorbis" in content[:64] and starts == ends == 1
 
 
 def _refuse_leftover(rest: BinaryIO) -> None:

@@ -1,4 +1,4 @@
-"""Opening a recording of any format. libsndfile decodes PCM and FLAC, and FFmpeg the rest."""
+"""Opening a recording of any format. libsndfile decodes the plain ones, and FFmpeg the rest."""
 
 import contextlib
 import os
@@ -158,6 +158,10 @@ def opened(path: Path) -> Iterator[Sound]:
     with source:
         if not (signature := source.read(4)):
             raise SoundsceneError("it is empty")
-        decode = _through_sndfile if containers.is_pcm_or_flac(signature) else _through_ffmpeg
+        is_plain = containers.is_pcm_or_flac(signature)
+        if signature == b"OggS" and not containers.check_ogg(source):
+            # PyAV takes Vorbis a small packet at a time, which threads share badly.
+            is_plain = containers.is_one_vorbis_stream(source)
+        decode = _through_sndfile if is_plain else _through_ffmpeg
         with decode(path, source, signature) as sound:
             yield sound
