@@ -129,7 +129,7 @@ def _run_all(tasks: list[Task], title: str) -> None:
     """The first failure stops them all."""
     thread_counts = workers.thread_counts(len(tasks), environment.workers())
     for task, threads in zip(tasks, thread_counts, strict=True):
-        if not task.progress.exists() or not task.threads.exists():
+        if not task.threads.exists():
             files.write_json(task.threads, threads)
     begun = sum(task.share_done() for task in tasks if not task.record.exists())
     if begun:
