@@ -34,11 +34,17 @@ features:
   dcase2017: {rate: 44100, window: 1764, hop: 882, fft: 2048, bands: 40, power: 1, floor: 1.0e-8}
   modern: {rate: 44100, window: 1764, hop: 882, fft: 1764, bands: 60, htk: true, unit_area: false,
            floor: 1.0e-10}
+  clap:
+    {rate: 48000, window: 1024, hop: 480, fft: 1024, bands: 64, taper: hann, lowest: 50,
+     highest: 14000, htk: true, unit_area: false,
+     encoder: {name: laion/clap-htsat-fused, terms: "614 MB, under the licence Apache-2.0",
+               revision: 365dea6ef167def6676140ed93bbc43f84dabb28,
+               sha256: 3f648de6d030e17494be455d323b8d191233fbae0c7ce0ba745fd21a926a63a6}}
 
 models:
   # Our own recipe: docs/modern.md
   modern:
-    fuse: {modern_cnn: 0.5, modern_texture: 1}
+    fuse: {modern_cnn: 1, modern_texture: 1}
   modern_cnn:
     features: modern
     network: {kind: adaptive_cnn, kernels: [32, 48, 64], dropout: 0.2}

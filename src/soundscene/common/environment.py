@@ -37,6 +37,12 @@ def device() -> str:
     return name
 
 
+def weights() -> Path | None:
+    """A folder with a pretrained encoder's files, in place of the hub's."""
+    text = os.environ.get("SOUNDSCENE_WEIGHTS")
+    return project() / Path(text).expanduser() if text else None
+
+
 def scheduler() -> str | None:
     """The address of a Dask scheduler, if training is to run on a cluster."""
     return os.environ.get("SOUNDSCENE_SCHEDULER") or None

@@ -2,7 +2,7 @@
 
 import abc
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from types import ModuleType
 from typing import Any, Literal, NamedTuple
@@ -44,18 +44,28 @@ class FrontEnd(abc.ABC):
     ten_decibels: float | None = None
     #: The rate of the waveform that it reads, if it reads one.
     sample_rate: int | None = None
+    #: How many frames of log-mels `finish` turns into one.
+    pooling = 1
 
     def __init__(self, settings: FrontEndSettings) -> None:
         self.settings = settings
 
     @property
     def frame_rate(self) -> float:
+        """Of the log-mels."""
         return self.settings.frame_rate
 
     @property
     def arrays(self) -> dict[str, np.ndarray]:
         """What a saved model must carry, besides the settings."""
         return {}
+
+    def get_ready(self) -> None:  # noqa: B027
+        """Fetch whatever it needs, so that a failure is told once and not for every file."""
+
+    def name_vectors(self, names: Sequence[str]) -> np.ndarray | None:
+        """(name, value): where sound of each name would lie, if the front end knows words."""
+        return None
 
     @abc.abstractmethod
     def opened(
@@ -79,6 +89,9 @@ class FrontEnd(abc.ABC):
         """One clip's log-mels as the model reads them."""
         return log_mels
 
+    def finish_each(self, clips: Sequence[np.ndarray]) -> list[np.ndarray]:
+        return [self.finish(log_mels) for log_mels in clips]
+
     def survey(self, recording: Recording) -> Survey:
         """Read a clip through, only to see what it is like."""
         survey = Survey()
@@ -93,3 +106,29 @@ class FrontEnd(abc.ABC):
         with self.opened(recording, sr, survey) as signal:
             log_mels = np.concatenate(list(self.log_mels(signal)))
         return np.ascontiguousarray(self.finish(log_mels)), survey
+
+
+class Derived(FrontEnd):
+    """Takes another front end's log-mels, and differs only in how it finishes them."""
+
+    def __init__(self, source: FrontEnd) -> None:
+        super().__init__(source.settings)
+        self.source, self.sample_rate = source, source.sample_rate
+
+    @property
+    def arrays(self) -> dict[str, np.ndarray]:
+        return self.source.arrays
+
+    def opened(
+        self, recording: Recording, sr: float | None, survey: Survey | None = None
+    ) -> AbstractContextManager[Signal]:
+        return self.source.opened(recording, sr, survey)
+
+    def is_silent(self, block: np.ndarray) -> bool:
+        return self.source.is_silent(block)
+
+    def log_mels(self, signal: Signal) -> Iterator[np.ndarray]:
+        return self.source.log_mels(signal)
+
+    def log_mels_of_tensor(self, waveform: Array) -> Array:
+        return self.source.log_mels_of_tensor(waveform)

@@ -12,6 +12,7 @@ from soundscene.frontends.base import FrontEnd, FrontEndSettings, Recording
 from soundscene.frontends.features import Features
 from soundscene.frontends.log_mels import LogMels
 from soundscene.frontends.mfccs import Mfccs
+from soundscene.frontends.pretrained.clap import Clap
 from soundscene.frontends.ready_made import ReadyMade
 
 _SAMPLE = 25  # recordings that decide what kind the rest must be
@@ -20,7 +21,14 @@ _SAMPLE = 25  # recordings that decide what kind the rest must be
 def build(settings: FrontEndSettings, **arrays: np.ndarray) -> FrontEnd:
     """``arrays`` are those that a saved model carries."""
     front_end = LogMels(settings, **arrays) if settings.takes == "audio" else ReadyMade(settings)
-    cepstrum = settings.features.mfcc
+    cepstrum, encoder = settings.features.mfcc, settings.features.encoder
+    if encoder and settings.takes != "audio":
+        raise SoundsceneError(
+            "A pretrained encoder needs audio. It knows only its own kind of log-mels, and "
+            "ready-made ones cannot be converted to those. Use the model modern."
+        )
+    if encoder:
+        return Clap(front_end, encoder)
     return Mfccs(front_end, cepstrum) if cepstrum else front_end
 
 

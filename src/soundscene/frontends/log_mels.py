@@ -26,6 +26,8 @@ def _mel_filters(features: Features) -> np.ndarray:
         sr=features.sample_rate,
         n_fft=features.fft,
         n_mels=features.bands,
+        fmin=features.lowest,
+        fmax=features.top,
         htk=features.htk,
         norm="slaney" if features.unit_area else None,
     ).T.copy()
@@ -40,8 +42,9 @@ class LogMels(FrontEnd):
         self.sample_rate = features.sample_rate
         self._filterbank = filterbank
         self._edge = features.fft // 2 if features.centred else 0  # samples that are reflected
-        # The Hamming window stands in the middle of an FFT's length.
-        window = np.hamming(features.window + (not features.symmetric))[: features.window]
+        # The window stands in the middle of an FFT's length.
+        taper = np.hamming if features.taper == "hamming" else np.hanning
+        window = taper(features.window + (not features.symmetric))[: features.window]
         spare = features.fft - features.window
         self._window = np.pad(window, (spare // 2, spare - spare // 2)).astype(np.float32)
 

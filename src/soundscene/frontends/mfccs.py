@@ -1,15 +1,12 @@
 """MFCCs, derived from another front end's log-mels."""
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager
 from types import ModuleType
 
 import numpy as np
 import scipy.fft
 
-from soundscene.audio.survey import Survey
 from soundscene.common.errors import SoundsceneError
-from soundscene.frontends.base import Array, FrontEnd, Recording, Signal
+from soundscene.frontends.base import Array, Derived, FrontEnd
 from soundscene.frontends.features import Cepstrum
 
 
@@ -21,35 +18,16 @@ def _deltas(frames: Array, width: int, xp: ModuleType) -> Array:
     return weighted / sum(lag**2 for lag in lags)
 
 
-class Mfccs(FrontEnd):
+class Mfccs(Derived):
     def __init__(self, source: FrontEnd, cepstrum: Cepstrum) -> None:
-        super().__init__(source.settings)
-        self.source, self.cepstrum = source, cepstrum
-        self.sample_rate = source.sample_rate
+        super().__init__(source)
+        self.cepstrum = cepstrum
         self.caveat = source.caveat and f"{source.caveat}, MFCCs derived from them"
         bands = source.settings.bands
         if cepstrum.last >= bands:
             raise SoundsceneError(f"{bands} bands give no MFCC number {cepstrum.last}.")
         cosines = scipy.fft.dct(np.eye(bands), norm="ortho")
         self._cosines = cosines[:, cepstrum.first : cepstrum.last + 1].astype(np.float32)
-
-    @property
-    def arrays(self) -> dict[str, np.ndarray]:
-        return self.source.arrays
-
-    def opened(
-        self, recording: Recording, sr: float | None, survey: Survey | None = None
-    ) -> AbstractContextManager[Signal]:
-        return self.source.opened(recording, sr, survey)
-
-    def is_silent(self, block: np.ndarray) -> bool:
-        return self.source.is_silent(block)
-
-    def log_mels(self, signal: Signal) -> Iterator[np.ndarray]:
-        return self.source.log_mels(signal)
-
-    def log_mels_of_tensor(self, waveform: Array) -> Array:
-        return self.source.log_mels_of_tensor(waveform)
 
     def finish(self, log_mels: Array, xp: ModuleType = np) -> Array:
         range_db, width = self.cepstrum.range_db, self.cepstrum.delta_width

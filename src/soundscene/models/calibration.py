@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.special import softmax
 
+#: The score of a class that a model had no clip of.
+NEVER = -1e9
 _COLDEST, _HOTTEST = 1e-2, 1e3
 
 
@@ -10,17 +12,22 @@ def probabilities(scores: np.ndarray, temperature: float = 1.0) -> np.ndarray:
     return softmax(scores / temperature, axis=-1)
 
 
-def fit_temperature(scores: np.ndarray, labels: np.ndarray) -> float:
-    """The temperature that gives ``scores`` (clip, class) the least log loss.
+def _target_scores(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The score of each clip's true class.
 
     The targets are softened by one clip's worth, after Platt, so that a few right answers do not
     lead to certainty.
     """
-    from scipy.optimize import brentq
-
     doubt = 1 / (len(labels) + 2)
     true_scores = scores[np.arange(len(labels)), labels]
-    targets = (1 - doubt) * true_scores + doubt * scores.mean(axis=1)
+    return (1 - doubt) * true_scores + doubt * scores.mean(axis=1, where=scores > NEVER / 1000)
+
+
+def fit_temperature(scores: np.ndarray, labels: np.ndarray) -> float:
+    """The temperature that gives ``scores`` (clip, class) the least log loss."""
+    from scipy.optimize import brentq
+
+    targets = _target_scores(scores, labels)
 
     def overconfidence(log_temperature: float) -> float:
         """It falls as the temperature rises, and is zero where the loss is least."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import nn
+from torch.nn import functional
 
 from soundscene.models.recipe import NetworkBlock
 
@@ -43,6 +44,12 @@ class Network(nn.Module):
 
     def prepare(self, examples: Examples) -> None:
         """Learn whatever is solved for, before any training by gradient."""
+
+    def loss(
+        self, sequences: torch.Tensor, targets: torch.Tensor, priors: torch.Tensor
+    ) -> torch.Tensor:
+        """What training makes small. ``priors`` are added to the logits."""
+        return functional.cross_entropy(self(sequences) + priors, targets)
 
     def embed(self, sequences: torch.Tensor) -> torch.Tensor:
         """(batch, value): what the last layer reads or, where there is none, the logits."""

@@ -10,9 +10,8 @@ import importlib.metadata
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from soundscene.common import files
+from soundscene.common import files, memo
 from soundscene.common.errors import SoundsceneError
-from soundscene.pipeline import memo
 
 PACKAGE = Path(__file__).parents[1]
 #: These do no arithmetic. The registry's one relevant line is part of a job's key instead.

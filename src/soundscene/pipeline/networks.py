@@ -6,11 +6,12 @@ from typing import NamedTuple
 import pydantic
 import pydantic_core
 
+from soundscene.common import memo
 from soundscene.common.errors import SoundsceneError, suggest
 from soundscene.common.schema import explain
 from soundscene.models import registry
 from soundscene.models.recipe import Recipe
-from soundscene.pipeline import fingerprints, memo
+from soundscene.pipeline import fingerprints
 
 
 class Checked(NamedTuple):

@@ -88,7 +88,7 @@ class Trainer:
             inputs, targets = augmentation.mix(inputs, targets, training.mixup)
         if training.recolour:
             inputs = augmentation.recolour(inputs, training.recolour)
-        loss = functional.cross_entropy(self.classifier.network(inputs) + self.priors, targets)
+        loss = self.classifier.network.loss(inputs, targets, self.priors)
         self.optimizer.zero_grad()
         loss.backward()
         self.optimizer.step()

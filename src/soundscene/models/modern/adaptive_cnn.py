@@ -1,56 +1,93 @@
 """Half of ``modern``: the compact network, shown only what can be trusted of each sequence."""
 
-import numpy as np
 import torch
+from torch import nn
+from torch.nn import functional
 
 from soundscene.common.schema import Count, Share
+from soundscene.models.modern import microphones
 from soundscene.models.modern.compact import Compact
 from soundscene.models.modern.conditions import TO_4_KHZ, TO_7_KHZ, Condition, Gate
 from soundscene.models.network import Examples, Judgement
 
-#: The conditions that it meets, and each one's share of a training batch.
-_SHARES = {
-    # A wrong level misleads this network badly, so only the usual ones are trusted.
-    Condition(1, "nothing", level_quantile=0.85): 0.42,
-    Condition(1, "gain"): 0.25,
-    Condition(TO_7_KHZ, "nothing"): 0.1,
-    Condition(TO_7_KHZ, "colour"): 0.1,
-    Condition(TO_4_KHZ, "nothing"): 0.1,
-    Condition(TO_4_KHZ, "colour"): 0.03,
-}
+#: A wrong level misleads this network badly, so only the usual levels are trusted.
+_USUAL = 0.85
+_CONDITIONS = (
+    Condition(1, "nothing", _USUAL),
+    Condition(1, "gain"),
+    Condition(TO_7_KHZ, "nothing", _USUAL),
+    Condition(TO_7_KHZ, "gain"),
+    Condition(TO_7_KHZ, "colour"),
+    Condition(TO_4_KHZ, "nothing", _USUAL),
+    Condition(TO_4_KHZ, "gain"),
+    Condition(TO_4_KHZ, "colour"),
+)
+_WIDTHS = (1, TO_7_KHZ, TO_4_KHZ)
+#: The shares of a training batch that lose their level, and their whole mean spectrum.
+_LEVELLESS, _COLOURLESS = 0.3, 0.25
 
 
 class AdaptiveCnn(Compact):
+    """The layers look only at nearby bands, so one pass trains a head for each bandwidth."""
+
     def __init__(
         self, bands: int, classes: int, *, kernels: tuple[Count, Count, Count], dropout: Share
     ) -> None:
         super().__init__(bands, classes, kernels=kernels, dropout=dropout)
-        self.gate = Gate(list(_SHARES), bands)
+        self.gate = Gate(_CONDITIONS, bands)
+        self.level_bands = _CONDITIONS[-1].bands(bands)
+        self.head_regions = [max(1, int(width * self.regions)) for width in _WIDTHS]
+        self.narrow_heads = nn.ModuleList(
+            self.new_head(regions, classes, dropout) for regions in self.head_regions[1:]
+        )
 
-        def constant(values: object) -> torch.Tensor:
-            return torch.nn.Buffer(torch.tensor(np.array(values, np.float32)), persistent=False)
+        def constant(values: list) -> torch.Tensor:
+            return nn.Buffer(torch.tensor(values), persistent=False)
 
-        self.trusted = constant([np.arange(bands) < each.bands(bands) for each in _SHARES])
-        self.colourless = constant([each.changed == "colour" for each in _SHARES])
-        self.levelless = constant([each.changed == "gain" for each in _SHARES])
-        self.edges = constant(np.cumsum(list(_SHARES.values()))[:-1])
+        self.mean, self.std = constant([0.0] * bands), constant([1.0] * bands)  # for training
+        self.top_bands = constant([each.bands(bands) - 1 for each in _CONDITIONS])
+        self.levelless = constant([each.changed == "gain" for each in _CONDITIONS])
+        self.colourless = constant([each.changed == "colour" for each in _CONDITIONS])
+        self.head_numbers = constant([_WIDTHS.index(each.share) for each in _CONDITIONS])
 
     def prepare(self, examples: Examples) -> None:
         self.gate.fit(examples)
+        self.mean[:], self.std[:] = examples.mean, examples.std
 
-    def _view(self, sequences: torch.Tensor, conditions: torch.Tensor) -> torch.Tensor:
-        """Zero for the bands that are not trusted, and no level or colour if that is not."""
+    def _view(
+        self, sequences: torch.Tensor, levelless: torch.Tensor, colourless: torch.Tensor
+    ) -> torch.Tensor:
+        """Take their level from some sequences, and their mean spectrum from others."""
         spectra = sequences.mean(1, keepdim=True)
-        colours = self.colourless[conditions, None, None] * spectra
-        levels = self.levelless[conditions, None, None] * spectra.mean(2, keepdim=True)
-        return (sequences - colours - levels) * self.trusted[conditions, None]
+        levels = spectra[..., : self.level_bands].mean(2, keepdim=True)
+        return sequences - levelless[:, None, None] * levels - colourless[:, None, None] * spectra
 
-    def forward(self, sequences: torch.Tensor) -> torch.Tensor:
-        if self.training:
-            draws = torch.rand(len(sequences), device=sequences.device)
-            sequences = self._view(sequences, torch.bucketize(draws, self.edges))
-        return super().forward(sequences)
+    def _logits(self, sequences: torch.Tensor) -> torch.Tensor:
+        """(head, sequence, class), from the widest head to the narrowest."""
+        pooled = self.pooled(sequences)
+        heads = zip([self.head, *self.narrow_heads], self.head_regions, strict=True)
+        return torch.stack([head(pooled[..., :regions].flatten(1)) for head, regions in heads])
+
+    def loss(
+        self, sequences: torch.Tensor, targets: torch.Tensor, priors: torch.Tensor
+    ) -> torch.Tensor:
+        draws = torch.rand(len(sequences), device=sequences.device)
+        levelless, colourless = draws < _LEVELLESS, draws > 1 - _COLOURLESS
+        log_mels = microphones.some_too_quiet(sequences * self.std + self.mean)
+        is_changed = (levelless | colourless)[:, None, None]
+        seen = torch.where(is_changed, (log_mels - self.mean) / self.std, sequences)
+        seen = self._view(seen, levelless, colourless)
+        losses = [functional.cross_entropy(one + priors, targets) for one in self._logits(seen)]
+        return torch.stack(losses).mean()
 
     def judge(self, frames: torch.Tensor, index: torch.Tensor) -> Judgement:
         sequences = frames[index]
-        return Judgement(self(self._view(sequences, self.gate(sequences))))
+        chosen = self.gate(sequences)
+        # The highest trusted band stands in for those above it.
+        bands = torch.arange(self.bands, device=frames.device).minimum(self.top_bands[chosen, None])
+        trusted = sequences.gather(2, bands[:, None].expand_as(sequences))
+        logits = self._logits(self._view(trusted, self.levelless[chosen], self.colourless[chosen]))
+        heads = self.head_numbers[chosen][None, :, None].expand_as(logits[:1])
+        # Without colour the network is right less often than it believes.
+        trust = torch.where(self.colourless[chosen, None], 0.5, 1.0)
+        return Judgement(trust * logits.gather(0, heads)[0])

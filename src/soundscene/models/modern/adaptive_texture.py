@@ -5,40 +5,34 @@ training set's goes to a model that uses everything, and other sound to one that
 can still be trusted. Each of them also says how unlike its training sound a sequence is.
 """
 
-from typing import Annotated, Any
+import inspect
+from typing import Any
 
-import pydantic
 import torch
 from torch import nn
 
-from soundscene.common.schema import Count, Positive, Whole
-from soundscene.models.modern import discriminant, microphones
-from soundscene.models.modern.conditions import TO_4_KHZ, TO_7_KHZ, TO_9_KHZ, Condition, Gate
+from soundscene.models.modern import conditions, discriminant, microphones, regression, strangeness
+from soundscene.models.modern.conditions import Condition, Gate
 from soundscene.models.modern.texture import Texture
 from soundscene.models.network import Examples, Fitted, Judgement
 
 _CONDITIONS = (
     Condition(1, "nothing"),
     Condition(1, "gain"),
-    Condition(TO_7_KHZ, "nothing"),
-    Condition(TO_9_KHZ, "colour"),
-    Condition(TO_7_KHZ, "colour"),
-    Condition(TO_4_KHZ, "nothing"),
-    Condition(TO_4_KHZ, "colour"),
+    Condition(conditions.TO_14_KHZ, "nothing"),
+    Condition(conditions.TO_7_KHZ, "nothing"),
+    Condition(conditions.TO_9_KHZ, "colour"),
+    Condition(conditions.TO_7_KHZ, "colour"),
+    Condition(conditions.TO_4_KHZ, "nothing"),
+    Condition(conditions.TO_4_KHZ, "colour"),
 )
 #: A sequence is unfamiliar past these quantiles of the held-out training sequences' measures.
-_STRANGE, _REMOTE = 0.95, 0.97
-#: On tidy data those quantiles lie hardly above the usual, so each limit is at least this.
-_LEAST_STRANGE, _LEAST_REMOTE = 2.0, 0.6
-#: Few sequences show little of their classes' range. With this many, the limits are twice as lax.
-_FEW = 40
+_STRANGE, _REMOTE = 0.955, 0.955
+#: On tidy data those quantiles lie hardly above the usual, so each limit is at least this. The
+#: first is a multiple of the median.
+_LEAST_STRANGE, _LEAST_REMOTE = 1.75, 0.6
 #: The level is used only if held-out accuracy is this much higher with it than without.
 _WORTH_OF_LEVEL = 0.04
-
-
-def _strangeness(points: torch.Tensor) -> torch.Tensor:
-    """The mean square of standardized statistics, which is about 1 for the training sound."""
-    return points.square().mean(1)
 
 
 class Head(Texture):
@@ -46,6 +40,7 @@ class Head(Texture):
 
     axes: torch.Tensor
     centroids: torch.Tensor
+    main_directions: torch.Tensor
     limits: torch.Tensor  # of strangeness and of remoteness
 
     def __init__(self, condition: Condition, bands: int, **settings: Any) -> None:
@@ -73,73 +68,49 @@ class Head(Texture):
         """Unfamiliarity passes a half where either measure passes its limit."""
         points = self.embed(sequences)
         remoteness = discriminant.remoteness(points, self.axes, self.centroids)
-        # The powers put the two on a like scale: remoteness varies far less.
-        strange = (_strangeness(points) / self.limits[0]).clamp(max=100) ** 4
-        remote = (remoteness / self.limits[1]) ** 12
+        # The steep power lets strangeness speak only near its limit. Below it, remoteness is the
+        # better sign of a new scene.
+        strange = strangeness.measure(points, self.main_directions) / self.limits[0]
+        strange, remote = strange.clamp(max=10) ** 16, (remoteness / self.limits[1]) ** 5
         excess = torch.maximum(strange, remote)
         return Judgement(points @ self.weights + self.biases, excess / (1 + excess))
 
-    def learn(self, examples: Examples) -> float:
-        """Fit to the examples as they come under this condition. Returns held-out accuracy."""
+    def learn(self, examples: Examples) -> discriminant.HeldOut:
+        """Fit to the examples as they come under this condition."""
         if self.condition.changed == "colour":
             examples = microphones.through_others(examples)
+        elif self.condition.changed == "gain":
+            examples = microphones.at_other_gains(examples)
         rows = self.sample(examples)
         self.find_patterns(examples, rows, self.view)
         points = torch.cat([self.describe(batch) for batch in examples.in_batches(rows)])
 
         labels, locations = examples.labels[rows], examples.locations[rows]
-        folds = discriminant.inner_folds(labels, locations)
-        strangeness = [torch.zeros(1)]
-        for held in folds if len(folds) > 1 else ():
-            others = points[~held]
-            strangeness.append(_strangeness((points[held] - others.mean(0)) / self.spread(others)))
+        usual = strangeness.held_out(points, discriminant.inner_folds(labels, locations))
         found, held_out = self.discriminate(points, labels, locations)
+        # The regression errs elsewhere than the discriminant, so their sum beats both.
+        weights, biases = regression.fit(points, labels, locations, self.classes)
+        self.keep(weights=found.weights / 2 + weights, biases=found.biases / 2 + biases)
+        self.keep(axes=found.axes, centroids=found.centroids)
+        self.keep(main_directions=strangeness.main_directions(points))
 
         remoteness = held_out.remoteness if len(held_out.remoteness) else torch.ones(1)
-        strange = max(float(torch.cat(strangeness).quantile(_STRANGE)), _LEAST_STRANGE)
-        remote = max(float(remoteness.quantile(_REMOTE)), _LEAST_REMOTE)
-        margin = 1 + _FEW / len(points)
-        limits = [strange * margin, 1 - (1 - remote) / margin**0.5]
-        self.keep(axes=found.axes, centroids=found.centroids, limits=torch.tensor(limits))
-        return held_out.accuracy
+        strange = max(usual.quantile(_STRANGE), _LEAST_STRANGE * usual.median()).item() or 2.0
+        remote = max(remoteness.quantile(_REMOTE).item(), _LEAST_REMOTE)
+        margin = conditions.margin(len(points))
+        self.keep(limits=torch.tensor([strange * margin, 1 - (1 - remote) / margin**0.5]))
+        return held_out
 
 
 class AdaptiveTexture(Fitted):
-    def __init__(
-        self,
-        frames: int,
-        bands: int,
-        classes: int,
-        *,
-        patterns: Count,
-        patch_frames: Count,
-        patch_bands: Count,
-        regions: Count,
-        shrinkage: Annotated[Positive, pydantic.Field(ge=1e-3)],
-        most_sequences: Annotated[Count, pydantic.Field(ge=1000)],
-        slow_patterns: Whole,
-        location_weight: Annotated[Positive, pydantic.Field(ge=1)],
-    ) -> None:
-        """The settings are those of each `Texture`."""
+    __signature__ = inspect.signature(Texture)  # its settings are those of each head
+
+    def __init__(self, bands: int, classes: int, **settings: Any) -> None:
         super().__init__()
         self.classes = classes
         self.gate = Gate(_CONDITIONS, bands)
         self.heads: Any = nn.ModuleList(
-            Head(
-                condition,
-                bands,
-                frames=frames,
-                classes=classes,
-                patterns=patterns,
-                patch_frames=patch_frames,
-                patch_bands=patch_bands,
-                regions=regions,
-                shrinkage=shrinkage,
-                most_sequences=most_sequences,
-                slow_patterns=slow_patterns,
-                location_weight=location_weight,
-            )
-            for condition in _CONDITIONS
+            Head(condition, bands, classes=classes, **settings) for condition in _CONDITIONS
         )
 
     fewest_frames = staticmethod(Texture.fewest_frames)
@@ -148,7 +119,7 @@ class AdaptiveTexture(Fitted):
         self.gate.fit(examples)
         with_level, without_level, *_ = [head.learn(examples) for head in self.heads]
         # A small change of gain cannot be told from the sound, and misleads a head that trusts it.
-        if with_level < without_level + _WORTH_OF_LEVEL:
+        if with_level.accuracy < without_level.accuracy + _WORTH_OF_LEVEL:
             self.gate.checks[0].rule_out()
 
     def judge(self, frames: torch.Tensor, index: torch.Tensor) -> Judgement:

@@ -31,26 +31,30 @@ class Compact(Network):
             nn.ReLU(inplace=True),
             nn.MaxPool2d((2, min(3, bands // 4))),
         ).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        width = 2 * third * max(1, bands // 12)
-        self.head = nn.Sequential(
-            nn.BatchNorm1d(width), nn.Dropout(dropout), nn.Linear(width, classes)
-        )
+        self.regions = max(1, bands // 12)  # of the spectrum, which the layers leave
+        self.region_size = 2 * third
+        self.head = self.new_head(self.regions, classes, dropout)
+
+    def new_head(self, regions: int, classes: int, dropout: float) -> nn.Sequential:
+        width = regions * self.region_size
+        return nn.Sequential(nn.BatchNorm1d(width), nn.Dropout(dropout), nn.Linear(width, classes))
 
     @staticmethod
     def fewest_frames(settings: dict[str, Any]) -> int:
         return 32
 
-    def _pooled(self, sequences: torch.Tensor) -> torch.Tensor:
+    def pooled(self, sequences: torch.Tensor) -> torch.Tensor:
+        """(sequence, value, region)."""
         foreground = 2 * (sequences - sequences.mean(1, keepdim=True))
         maps = self.layers(torch.stack([sequences, foreground], 3).permute(0, 3, 1, 2))
         # Time is pooled away, but not frequency: where a sound lies matters.
-        return torch.cat([maps.mean(2), maps.amax(2)], 1).flatten(1)
+        return torch.cat([maps.mean(2), maps.amax(2)], 1)
 
     def embed(self, sequences: torch.Tensor) -> torch.Tensor:
-        return self.head[0](self._pooled(sequences))
+        return self.head[0](self.pooled(sequences).flatten(1))
 
     def forward(self, sequences: torch.Tensor) -> torch.Tensor:
-        return self.head(self._pooled(sequences))
+        return self.head(self.pooled(sequences).flatten(1))
 
     def multiply_adds(self, frames: int) -> int:
         weights = [*self.layers.parameters(), *self.head.parameters()]

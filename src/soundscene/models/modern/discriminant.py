@@ -8,7 +8,8 @@ import torch
 from soundscene.models import calibration
 
 _INNER_FOLDS = 4
-_NEVER = -1e6  # the score of a class that there was no point of
+#: Where nothing can be held out, a training point's class gets this lead over the mean logit.
+_USUAL_LEAD = 10
 
 
 class Moments(NamedTuple):
@@ -30,13 +31,21 @@ class Discriminant(NamedTuple):
 class HeldOut(NamedTuple):
     """How the discriminant did on locations that it had not seen."""
 
-    accuracy: float  # a share of the points
-    remoteness: torch.Tensor  # of each point; there are none if nothing could be held out
+    #: (point, class) calibrated logits. They are not a number for a point that was not held out.
+    logits: torch.Tensor
+    remoteness: torch.Tensor  # of each point that was held out
+    accuracy: float  # a share of those points
 
 
 def _sums(points: torch.Tensor, groups: torch.Tensor, count: int) -> tuple[torch.Tensor, ...]:
     sums = torch.zeros(count, points.shape[1]).index_add(0, groups, points)
     return groups.bincount(minlength=count)[:, None], sums
+
+
+def group_means(points: torch.Tensor, groups: torch.Tensor, count: int) -> torch.Tensor:
+    """(group, value). An empty group has zeros."""
+    counts, sums = _sums(points, groups, count)
+    return sums / counts.clamp(min=1)
 
 
 def moments(
@@ -61,7 +70,7 @@ def solve(parts: list[Moments], shrinkage: float) -> Discriminant:
     within = (products - sums.T @ means) / counts.sum()
     within.diagonal().add_(shrinkage)
     weights = torch.cholesky_solve(means.T, torch.linalg.cholesky(within))
-    biases = torch.where(present, -(means.T * weights).sum(0) / 2, _NEVER)
+    biases = torch.where(present, -(means.T * weights).sum(0) / 2, calibration.NEVER)
 
     centred_weights = weights[:, present] - weights[:, present].mean(1, keepdim=True)
     centred_means = means[present] - means[present].mean(0)
@@ -112,22 +121,30 @@ def fit(
     folds = inner_folds(labels, locations)
     parts = [moments(points[m], targets[m], sites[m], classes, location_weight - 1) for m in folds]
 
-    present, answers = targets.unique(return_inverse=True)
-    scores, truths, distances = [], [], [torch.zeros(0)]
+    logits, distances = torch.full((count, classes), torch.nan), [torch.zeros(0)]
     for held, part in zip(folds, parts, strict=True):
-        if len(targets[~held].unique()) == len(present):  # every class is left to learn
-            inner = solve([other for other in parts if other is not part], shrinkage)
-            scores.append((points[held] @ inner.weights + inner.biases)[:, present].double())
-            truths.append(answers[held])
-            distances.append(remoteness(points[held], inner.axes, inner.centroids))
-    temperature, accuracy = np.sqrt(values), np.nan  # a guess, for where nothing can be held out
-    if scores:
-        held_scores, held_truths = torch.cat(scores).numpy(), torch.cat(truths).numpy()
-        temperature = calibration.fit_temperature(held_scores, held_truths)
-        accuracy = np.mean(held_scores.argmax(1) == held_truths)
+        if len(targets[~held].unique()) < 2:
+            continue
+        inner = solve([other for other in parts if other is not part], shrinkage)
+        # A class that has only one location cannot be tested on another.
+        held = held & torch.isin(targets, targets[~held])
+        logits[held] = points[held] @ inner.weights + inner.biases
+        distances.append(remoteness(points[held], inner.axes, inner.centroids))
 
     weights, biases, axes, centroids = solve(parts, shrinkage)
+    if (tested := ~logits[:, 0].isnan()).any():
+        scores, truths = logits[tested].double().numpy(), labels[tested.numpy()]
+        temperature = calibration.fit_temperature(scores, truths)
+        accuracy = np.mean(scores.argmax(1) == truths)
+    else:
+        fitted = (points @ weights + biases)[:, targets.unique()]
+        lead = float((fitted.amax(1) - fitted.mean(1)).mean())
+        temperature, accuracy = max(lead / _USUAL_LEAD, 1.0), np.nan
     if basis is not None:
         weights, axes = basis @ weights, basis @ axes
-    found = Discriminant(weights / temperature, biases / temperature, axes, centroids)
-    return found, HeldOut(float(accuracy), torch.cat(distances))
+
+    def calibrated(scores: torch.Tensor) -> torch.Tensor:
+        return torch.where(scores > calibration.NEVER / 2, scores / temperature, scores)
+
+    found = Discriminant(weights / temperature, calibrated(biases), axes, centroids)
+    return found, HeldOut(calibrated(logits), torch.cat(distances), float(accuracy))

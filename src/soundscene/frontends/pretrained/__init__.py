@@ -1,0 +1,1 @@
+"""A pretrained encoder as a front end. It needs the extra ``soundscene[pretrained]``."""
