@@ -1,25 +1,23 @@
-PYTHON ?= python3
-export PATH := $(CURDIR)/.venv/bin:$(PATH)
+BIN := $(CURDIR)/.venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+IN_VENV := PATH="$(BIN):$$PATH"
+# A finished .venv keeps its Python, unless another is named: make PYTHON=python3.13
+PYTHON ?= $(shell test -f .venv/installed && test -x "$(BIN)/python" && echo "$(BIN)/python" || echo python3)
 
-.PHONY: repro test test-slow lint
+.PHONY: repro test test-slow lint install
 
-repro: .venv/installed  ## run the pipeline
-	.venv/bin/dvc repro
+repro: install  ## run the pipeline
+	$(IN_VENV) dvc repro
 
-test: .venv/installed  ## the quick tests
-	.venv/bin/pytest -n 2
+test: install  ## the quick tests
+	$(IN_VENV) pytest -n 2
 
-test-slow: .venv/installed  ## also all tables, all datasets, kills and the cluster
-	.venv/bin/pytest -n 2 -m "slow or not slow"
+test-slow: install  ## also all tables, all datasets, kills, the cluster and the real encoder
+	$(IN_VENV) pytest -n 2 -m "slow or not slow"
 
-lint: .venv/installed
-	.venv/bin/ruff check .
-	.venv/bin/ruff format --check .
-	.venv/bin/mypy
+lint: install
+	$(IN_VENV) ruff check .
+	$(IN_VENV) ruff format --check .
+	$(IN_VENV) mypy
 
-.venv/installed: requirements.txt pyproject.toml
-	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet --requirement requirements.txt
-	.venv/bin/pip install --quiet --no-deps --no-build-isolation --editable .
-	git init --quiet data/own  # `git clean` passes over another repository, and so spares recordings
-	touch $@
+install:  ## build .venv, if need be
+	@"$(PYTHON)" install.py

@@ -1,8 +1,10 @@
 # The published figures, and how ours are measured. An entry takes the keys of its column and its
-# row: `cell` (none for another team's system), `phase` (default: full), `final` (the evaluation
-# set, not the folds), `spread` (an s.d. over seed or fold), `label` (one class), `predicted`.
+# row: `cell` (none for another team's system), `phase` (default: full), `spread` (an s.d. over seed
+# or fold), `label` (one class), `predicted`. A figure is null if none is published, and false if
+# the entry has no meaning.
 table2:
   title: "Valenti et al., Table II: sequence length, on the TUT 2016 folds"
+  download: TUT 2016, 10.7 GB
   heading: Seconds
   columns: [{name: non-full, phase: nonfull}, {name: full}, {name: s.d., spread: seed}]
   rows:
@@ -15,6 +17,7 @@ table2:
 
 table3:
   title: "Valenti et al., Table III: systems, on the TUT 2016 folds"
+  download: TUT 2016, 10.7 GB
   heading: System
   columns: [{name: non-full, phase: nonfull}, {name: full}]
   rows:
@@ -22,13 +25,16 @@ table3:
     - {name: one-layer CNN, cell: cnn1, published: [70.3, 74.8]}
     - {name: two-layer CNN, cell: cnn2-3s, published: [75.9, 79.0]}
     - {name: two-layer CNN on MFCCs, cell: cnn2-mfcc, published: [67.7, 72.6]}
-    - {name: baseline GMM, cell: gmm2016, published: [null, 72.6]}
+    - {name: baseline GMM, cell: gmm2016, published: [false, 72.6]}
 
 table4:
   title: "Valenti et al., Table IV: the TUT 2016 evaluation set"
-  note: Other teams' entries are quoted as published.
+  download: TUT 2016, 10.7 GB
+  note: >-
+    Other teams' entries are quoted as published. The last row is our own recipe, and no entry of
+    the challenge. It is set against the winner.
   heading: System
-  columns: [{name: accuracy, final: true}]
+  columns: [{name: accuracy}]
   rows:
     - {name: "fusion (Eghbal-Zadeh et al.)", published: [89.7]}
     - {name: "i-vector (Eghbal-Zadeh et al.)", published: [88.7]}
@@ -37,9 +43,12 @@ table4:
     - {name: "second i-vector (Eghbal-Zadeh et al.)", published: [86.4]}
     - {name: "fusion (Marchi et al.)", published: [86.4]}
     - {name: two-layer CNN, cell: challenge, published: [86.2]}
+    - {name: baseline GMM, cell: gmm2016-final, published: [77.2]}
+    - {name: "*our own:* `modern`", cell: modern, published: [89.7]}
 
 table5:
   title: "Valenti et al., Table V: the DCASE 2013 private set"
+  download: DCASE 2013, 0.4 GB
   note: Other teams' entries are quoted as published. The s.d. is over the five folds.
   heading: System
   columns: [{name: accuracy}, {name: s.d., spread: fold}]
@@ -55,6 +64,7 @@ table5:
 
 figure3:
   title: "Valenti et al., Fig. 3: confusion at three seconds, the four folds pooled"
+  download: TUT 2016, 10.7 GB
   note: The paper's text names these pairs as often confused, and gives no figures for them.
   picture: cnn2-3s
   heading: Mistake
@@ -67,10 +77,14 @@ figure3:
 
 vij1:
   title: "Vij and Aggarwal, Table 1: classes, on fold 1 of TUT 2017"
+  download: TUT 2017, 14.3 GB
   note: >-
     The DNN's figure is from the paper's text. The published baseline column appears to be a mean
     over four folds, not fold 1: its 73.3 is the official four-fold figure of March 2017, when
     fold 1 scored 74.1. The SVM column appears to be one too.
+  note_on_log_mels: >-
+    Cut into 10 s, they are this fold: by the official lists, it trains on TUT 2016's development
+    clips and tests on its evaluation clips. The paper has 40 bands, and 43 frames a second for 50.
   heading: Class
   columns:
     - {name: baseline, cell: mlp2017, phase: nonfull}
@@ -100,11 +114,12 @@ vij1:
 
 vij2:
   title: "Vij and Aggarwal, Table 2: the TUT 2017 evaluation set"
+  download: TUT 2017, 14.3 GB
   heading: System
-  columns: [{name: accuracy, final: true}]
+  columns: [{name: accuracy}]
   rows:
-    - {name: baseline, cell: mlp2017, phase: nonfull, published: [61.0]}
-    - {name: RNN, cell: vij-rnn, published: [61.2]}
-    - {name: LSTM, cell: vij-lstm, published: [57.5]}
-    - {name: GRU, cell: vij-gru, published: [59.6]}
-    - {name: CNN, cell: vij-cnn, published: [65.0]}
+    - {name: baseline, cell: mlp2017-final, phase: nonfull, published: [61.0]}
+    - {name: RNN, cell: vij-rnn-final, published: [61.2]}
+    - {name: LSTM, cell: vij-lstm-final, published: [57.5]}
+    - {name: GRU, cell: vij-gru-final, published: [59.6]}
+    - {name: CNN, cell: vij-cnn-final, published: [65.0]}

@@ -15,7 +15,7 @@ settings.load_profile("quick")
 @pytest.fixture(autouse=True)
 def own_store(tmp_path, monkeypatch):
     """No test sees the developer's store, device or cluster."""
-    for name in ("DVC_ROOT", "SOUNDSCENE_SCHEDULER", "SOUNDSCENE_WORKERS"):
+    for name in ("DVC_ROOT", "SOUNDSCENE_SCHEDULER", "SOUNDSCENE_WORKERS", "SOUNDSCENE_WEIGHTS"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("SOUNDSCENE_STORE", str(tmp_path / "store"))
     monkeypatch.setenv("SOUNDSCENE_DEVICE", "cpu")

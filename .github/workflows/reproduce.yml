@@ -16,7 +16,10 @@ on:
 permissions:
   contents: read
 
-concurrency: gpu
+# Without a queue, GitHub keeps one waiting run and cancels the others.
+concurrency:
+  group: gpu
+  queue: max
 
 jobs:
   reproduce:
@@ -27,13 +30,13 @@ jobs:
       TARGET: ${{ inputs.target }}
       SETTINGS: ${{ inputs.settings }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
 
       - name: Keep the store and the cache outside the checkout, which each run cleans
         run: |
-          make .venv/installed
+          make install
           echo "$PWD/.venv/bin" >> "$GITHUB_PATH"
           echo "SOUNDSCENE_STORE=$HOME/soundscene/store" >> "$GITHUB_ENV"
           .venv/bin/dvc cache dir --local "$HOME/soundscene/cache"
@@ -51,7 +54,7 @@ jobs:
         run: python .github/summary.py "$TARGET" >> "$GITHUB_STEP_SUMMARY"
 
       # Aggregate results only: no recordings, predictions or report.
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: results
           path: |

@@ -144,7 +144,7 @@ class SceneClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         front_ends, banks = {}, {}
         for name in features:
             front_end = choosing.choose(features[name], recordings, block.frame_rate, sr)
-            banks[name], surveys = extraction.in_memory(front_end, recordings, names, sr)
+            banks[name], surveys = extraction.in_memory(front_end, clips, recordings, sr)
             front_ends[name] = front_end
         survey = checks.tabulate(surveys)
         rates = [settings.sample_rate for settings in features.values()]

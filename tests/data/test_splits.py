@@ -56,9 +56,36 @@ def test_few_locations_give_fewer_folds():
     assert list(splits.make(dataset([2, 30]), "all", 0.2)) == ["fold1", "fold2", "final"]
 
 
-def test_a_class_of_one_location_is_named():
-    with pytest.raises(SoundsceneError, match="(?s)at least two locations.*\n  1: 1$"):
-        splits.make(dataset([5, 1]), "all", 0.2)
+@pytest.mark.parametrize("given_folds", [False, True])
+@pytest.mark.parametrize("its_location", ["2-0", "0-0"])
+def test_a_class_of_one_location_is_trained_and_never_tested(its_location, given_folds, capsys):
+    clips = dataset([4, 4, 1])
+    clips.loc[clips.label == "2", "location"] = its_location
+    for fold in range(4) if given_folds else ():
+        clips[f"fold{fold}"] = np.where(clips.location.str.endswith(str(fold)), "test", "train")
+    *folds, final = splits.make(clips, "all", 0.2).values()
+    assert sorted(row for fold in folds for row in fold.test) == list(range(16))
+    assert sum(16 in fold.train for fold in folds) >= 3
+    assert final.train == list(range(18))
+    for fold in folds:
+        assert not set(clips.location[fold.train]) & set(clips.location[fold.test])
+    assert "cannot be tested on a new one:\n  2" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("locations", [["a", "a", "a"], ["a", "b", "c"]])
+def test_no_fold_is_drawn_that_could_prove_nothing(locations):
+    clips = dataset([2, 1], clips_a_place=1).assign(location=locations)
+    folds = list(splits.make(clips, "all", 0.2).values())[:-1]
+    assert len(folds) == (2 if "b" in locations else 0)
+    assert all(clips.label[fold.train].nunique() == 2 for fold in folds)
+
+
+def test_ranges_of_one_recording_share_a_location():
+    clips = dataset([4, 4]).assign(location="")
+    clips["file"] = [f"{row // 4}.wav#t={row},{row + 1}" for row in range(16)]
+    assert splits.locations(clips).tolist() == [row // 4 * 4 for row in range(16)]
+    with pytest.raises(SoundsceneError, match="share a recording"):
+        splits.make(clips.assign(fold1=["test", "train"] * 8), [1], 0.2)
 
 
 @pytest.mark.parametrize(

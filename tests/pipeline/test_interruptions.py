@@ -7,6 +7,7 @@ import signal
 import subprocess
 import time
 
+import filelock
 import psutil
 import pytest
 
@@ -160,7 +161,7 @@ def test_an_edit_during_a_run_throws_no_training_away(project):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kill", [False, True])
+@pytest.mark.parametrize("kill", ["nothing", "a worker", "the client"])
 def test_a_cluster_gives_the_local_results(kill, project, unbroken, tmp_path):
     pytest.importorskip("distributed")
     note = tmp_path / "scheduler.json"
@@ -180,7 +181,15 @@ def test_a_cluster_gives_the_local_results(kill, project, unbroken, tmp_path):
         )
         busy = mid_training(project)
         assert not any("Loky" in " ".join(p.cmdline()) for p in dvc.children(recursive=True))
-        if kill:
+        if kill == "the client":
+            os.killpg(dvc.pid, signal.SIGKILL)
+            for lock in busy[0].parents[1].glob("*/lock"):  # each is free once its task has ended
+                with filelock.FileLock(lock, timeout=120):
+                    assert not lock.with_name("record.json").exists()
+            (project.root / ".dvc/tmp/rwlock").unlink(missing_ok=True)
+            again = background("dvc repro evaluate", project.root, SOUNDSCENE_SCHEDULER=address)
+            dvc = stack.enter_context(again)
+        if kill == "a worker":
             wait_for(lambda: len(mid_training(project)) == 2)
             os.killpg(workers[0].pid, signal.SIGKILL)
             assert not list(busy[0].parents[1].glob("*/record.json"))

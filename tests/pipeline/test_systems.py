@@ -1,5 +1,6 @@
 """Whole runs, from recordings to scores and a saved model."""
 
+import datetime
 import shutil
 
 import numpy as np
@@ -12,7 +13,7 @@ from projects import DEFAULTS, PITCHES, SMALL_DEMO, save, scene
 from soundscene.cli import main
 from soundscene.evaluation import metrics
 
-MODELS = [name for name in DEFAULTS.models if "modern_" not in name]
+MODELS = [name for name in DEFAULTS.models if "modern_" not in name and name != "clap"]
 
 
 def assert_saved_model_agrees(project, folder="data/own"):
@@ -131,7 +132,7 @@ def test_scores_follow_from_the_predictions(project):
         by_fold["full", "final"].mean(), abs=0.01
     )
     assert scores["converged_epoch"] == {"fold1": 2, "fold2": 2, "final": 2}
-    assert scores["cut_short"] == "nonfull, by max_epochs"
+    assert scores["cut_short"].startswith("nonfull, by max_epochs; too few checks")
 
     model = soundscene.load(project.root / "data/model")
     assert model.description.calibrated
@@ -177,9 +178,10 @@ def test_check_and_training_name_every_fault_at_once(project, capsys):
     save(own / "low/copy.flac", *soundfile.read(own / "low/0.wav", dtype="int16"))
     save(own / "rare/0.wav", scene("low", rate=8000), 8000)
     damage = "(?s)2 damaged.*high/cut.wav: it is cut off.*low/empty.wav: it is empty"
-    with pytest.raises(SystemExit, match=damage + ".*two locations.*rare: 1"):
+    with pytest.raises(SystemExit, match=damage):
         main(["check", str(own)])
-    shown = capsys.readouterr().out
+    shown, said = capsys.readouterr()
+    assert "cannot be tested on a new one:\n  rare" in said
     for line in (
         "low/silent.wav",
         "low/clipped.wav",
@@ -257,11 +259,16 @@ def test_a_missing_gpu_is_a_clear_error(project, monkeypatch):
         project.run()
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
-@pytest.mark.parametrize("model", ["cnn2", "modern", "vij_lstm"])
-def test_a_model_trained_on_a_gpu_answers_on_a_cpu(model, project, monkeypatch):
-    monkeypatch.setenv("SOUNDSCENE_DEVICE", "cuda")
-    assert project.run(model=model, max_epochs=25).scores["full"]["accuracy"] >= 80
-    assert (
-        soundscene.load(project.root / "data/model").predict(scene("low"), sr=16000).label == "low"
-    )
+def test_the_report_says_what_was_trained_how_well_and_what_to_do(project):
+    for take in range(3):  # wrong labels, so that one class is weak
+        save(project.root / f"data/own/high/wrong{take}.wav", scene("low", seed=700 + take))
+    project.run("report", model="svm", folds="all")
+    page = " ".join((project.root / "data/report.html").read_text().split())
+    right = project.predictions.label == project.predictions.predicted
+    recall = 100 * right[project.predictions.label == "high"].mean()
+    precision = 100 * right[project.predictions.predicted == "high"].mean()
+    assert f"{datetime.date.today():%B %Y}, on 27 clips: 54 seconds of sound" in page
+    assert f"right {project.scores['full']['accuracy']:.0f}% of the time" in page
+    assert f"<td>high<td>11<td>0.006<td>11 <td>{recall:.0f}<td>{precision:.0f}" in page
+    assert f"Record high at new places: {100 - recall:.0f}% of it is missed" in page
+    assert "Training curves" not in page

@@ -12,7 +12,8 @@ from soundscene.frontends.bank import Bank
 from soundscene.models.classifier import Classifier
 from soundscene.models.recipe import Architecture, Training
 from soundscene.training import normalization
-from soundscene.training.convergence import converged_epoch
+from soundscene.training.convergence import converged_epoch, converged_epochs
+from soundscene.training.jobs import JobName, Result
 from soundscene.training.sequences import Sequences
 from soundscene.training.trainer import Trainer
 from soundscene.training.workers import thread_counts
@@ -176,7 +177,7 @@ def test_validation_that_is_perfect_at_once_does_not_undertrain():
 
 
 def test_converged_epoch_of_a_real_curve_rests_on_no_one_check():
-    # cnn2 on fold 1 of TUT 2016, as drawn in docs/results.md. It steps up near epoch 50.
+    # cnn2 on fold 1 of TUT 2016. It steps up near epoch 50.
     validation = [69.5, 72.5, 70.6, 68.0, 73.4, 67.7, 72.9, 74.3, 66.9, 79.2]
     validation += [75.2, 72.6, 71.1, 75.0, 74.0, 74.5, 72.5, 74.9, 73.6, 75.5]
     checks = curve(np.resize(validation, 80), 100)[:20]
@@ -186,6 +187,17 @@ def test_converged_epoch_of_a_real_curve_rests_on_no_one_check():
 
 def test_converged_epoch_of_a_capped_run():
     assert converged_epoch([{"epoch": 1}, {"epoch": 2, "validation": 50, "training": 50}]) == 2
+
+
+@pytest.mark.parametrize(
+    ("checks", "cut_short", "epoch"), [(17, True, 85), (17, False, 25), (20, True, 25)]
+)
+def test_a_curve_that_was_cut_too_short_to_read_gives_its_cap(checks, cut_short, epoch):
+    points = [{"epoch": n} for n in range(1, 5 * checks + 1)]
+    for point in points[4::5]:
+        point |= {"validation": 70, "training": 100}
+    result = Result(JobName("m", "fold1", 0), {"curve": points, "cut_short": cut_short}, {}, [], [])
+    assert converged_epochs([result]) == {"m": {"fold1": epoch}}
 
 
 def test_jobs_share_the_cores():

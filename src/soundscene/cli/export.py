@@ -5,7 +5,7 @@ from pathlib import Path
 from soundscene.common.errors import SoundsceneError
 from soundscene.common.progress import say
 from soundscene.inference.export import export
-from soundscene.pipeline.publishing import load
+from soundscene.pipeline.opening import load
 
 
 def run(model: Path, out: Path) -> None:

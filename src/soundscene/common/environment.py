@@ -37,6 +37,14 @@ def device() -> str:
     return name
 
 
+def tuned_step() -> bool:
+    """Whether a GPU may train in bfloat16, as a CUDA graph."""
+    name = os.environ.get("SOUNDSCENE_GPU_STEP", "").lower() or "tuned"
+    if name not in (known := ("tuned", "plain")):
+        raise SoundsceneError(f"SOUNDSCENE_GPU_STEP is {name!r}. {suggest(name, known)}")
+    return name == "tuned"
+
+
 def weights() -> Path | None:
     """A folder with a pretrained encoder's files, in place of the hub's."""
     text = os.environ.get("SOUNDSCENE_WEIGHTS")

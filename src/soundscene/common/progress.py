@@ -17,6 +17,12 @@ class _Log:
             print(text.strip(), file=sys.stderr, flush=True)
 
 
+def print_in_utf8() -> None:
+    """Windows would write to a file or a pipe in its own code page, which lacks most letters."""
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+
+
 def say(message: str) -> None:
     tqdm.write(printable_lines(message), file=sys.stderr)
 
@@ -32,6 +38,11 @@ def share_bar(title: str, total: float, done: float = 0) -> tqdm:
     """A bar for work that is counted in fractions, such as trainings."""
     look = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}, about {remaining} left"
     return bar(title, total=total, initial=done, bar_format=look, miniters=0)
+
+
+def hours_bar(title: str, total: float) -> tqdm:
+    look = "{desc}: {percentage:3.0f}%|{bar}| {n:.1f} of {total:.1f} hours, about {remaining} left"
+    return bar(title, total=total + 1e-6, bar_format=look, miniters=0)
 
 
 def advance(meter: tqdm, done: float) -> None:

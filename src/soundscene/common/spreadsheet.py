@@ -20,16 +20,24 @@ def guarded(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
 def quoting(texts: Iterable[Any]) -> Literal[0, 1]:
     """With lines that end in a line feed, csv would leave a carriage return unquoted."""
     return csv.QUOTE_ALL if any("\r" in str(text) for text in texts) else csv.QUOTE_MINIMAL
 
 
-def write(path: Path, table: "pd.DataFrame") -> None:
+def as_text(table: "pd.DataFrame", digits: int = 7) -> str:
     text = table.select_dtypes(["object", "string"])
     table = table.assign(**{name: column.map(guarded) for name, column in text.items()})
     options = {"lineterminator": "\n", "quoting": quoting(text.to_numpy().flat)}
-    files.write_text(path, table.to_csv(index=False, float_format="%.7g", **options))
+    return table.to_csv(index=False, float_format=f"%.{digits}g", **options)
+
+
+def write(path: Path, table: "pd.DataFrame") -> None:
+    files.write_text(path, as_text(table))
 
 
 def read(path: Path, numbers: str | None = None) -> "pd.DataFrame":
@@ -40,5 +48,5 @@ def read(path: Path, numbers: str | None = None) -> "pd.DataFrame":
     kinds = {name: float if numbers and name.startswith(numbers) else str for name in names}
     table = pd.read_csv(path, dtype=kinds, keep_default_na=False)
     for name in (name for name in names if kinds[name] is str):
-        table[name] = table[name].str.replace(f"^'(?={_FORMULA.pattern})", "", regex=True)
+        table[name] = table[name].map(unguarded).astype(str)
     return table

@@ -23,15 +23,18 @@ def attempt(function: Callable[..., Result], *arguments: object) -> Result | Sou
 
 
 def each(
-    function: Callable[[Item], Result], items: Sequence[Item], title: str
+    function: Callable[[Item], Result], items: Sequence[Item], title: str | None
 ) -> Iterator[Result | SoundsceneError]:
-    """Yield `attempt` of each item, in order and as soon as it is known."""
+    """Yield `attempt` of each item, in order and as soon as it is known.
+
+    With a ``title``, a progress bar is shown.
+    """
     workers = environment.workers()
     pending: collections.deque[Future[Result | SoundsceneError]] = collections.deque()
     pool = ThreadPoolExecutor(workers)
     try:
         with threadpool_limits(1, "blas"):
-            for item in progress.bar(title, items, unit=""):
+            for item in progress.bar(title, items, unit="") if title else items:
                 pending.append(pool.submit(attempt, function, item))
                 # Results wait in memory, so only a few items are begun ahead of their turn.
                 while pending and (pending[0].done() or len(pending) > 4 * workers):

@@ -2,7 +2,8 @@
 
 Columns: ``file`` (relative to the dataset's folder), ``label``, ``location`` and ``device``, the
 last two empty where they are not known. Then one for each split that the dataset lays down,
-``fold1`` and so on and ``final``, which holds ``train``, ``test`` or nothing.
+``fold1`` and so on and ``final``, which holds ``train``, ``test`` or nothing. If some clips
+are ranges of recordings, named as audio/ranges.py says, ``origin`` tells where each was marked.
 """
 
 import functools
@@ -32,5 +33,5 @@ def read(dataset: str, folder: Path) -> pd.DataFrame:
     clips = PUBLIC[dataset][2](folder) if dataset in PUBLIC else own.read(folder)
     if "device" not in clips:
         clips["device"] = ""
-    roles = [name for name in clips if name.startswith(("fold", "final"))]
+    roles = [name for name in clips if name.startswith(("fold", "final", "origin"))]
     return clips[["file", "label", "location", "device", *roles]]

@@ -5,18 +5,27 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
+from soundscene.audio import ranges
 from soundscene.audio.sound import SHORTEST, loses_an_octave
 from soundscene.audio.survey import Survey
 from soundscene.common.errors import SoundsceneError, listing, printable
 from soundscene.data import overlaps, splits
 
 
-def refuse_damaged(names: Sequence[str], surveys: Sequence[Survey | SoundsceneError]) -> None:
-    pairs = zip(names, surveys, strict=True)
+def names(clips: pd.DataFrame) -> list[str]:
+    """How a message names each clip. A range comes with the row that marks it."""
+    origins = clips.get("origin", [""] * len(clips))
+    pairs = zip(clips.file, origins, strict=True)
+    return [f"{file} ({origin})" if ranges.is_a_range(file) else file for file, origin in pairs]
+
+
+def refuse_damaged(clips: pd.DataFrame, surveys: Sequence[Survey | SoundsceneError]) -> None:
+    pairs = zip(names(clips), surveys, strict=True)
     damaged = [f"{name}: {cause}" for name, cause in pairs if isinstance(cause, SoundsceneError)]
     if damaged:
+        what = "file(s) or wrong range(s)" if "origin" in clips else "file(s)"
         raise SoundsceneError(
-            f"{len(damaged)} damaged file(s). Mend or remove them:{listing(damaged, most=None)}"
+            f"{len(damaged)} damaged {what}. Mend or remove them:{listing(damaged, most=None)}"
         )
 
 
@@ -35,13 +44,13 @@ def tabulate(surveys: Sequence[Survey], *, find_overlaps: bool = True) -> pd.Dat
     return table.drop(columns=["digest", "sketch"])
 
 
-def _sizes(clips: pd.DataFrame) -> str:
-    by_class = clips.assign(location=splits.locations(clips)).groupby(clips.label.map(printable))
+def sizes(clips: pd.DataFrame) -> pd.DataFrame:
+    """The clips, hours and locations of each class. ``clips`` includes the survey's columns."""
+    by_class = clips.assign(location=splits.locations(clips)).groupby("label")
     table = by_class.agg(
         clips=("file", "size"), hours=("seconds", "sum"), locations=("location", "nunique")
     )
-    table["hours"] /= 3600
-    return table.reset_index().to_string(index=False, float_format="{:.3f}".format)
+    return table.assign(hours=table.hours / 3600)
 
 
 def cautions(clips: pd.DataFrame, model_rates: Iterable[int]) -> list[str]:
@@ -59,7 +68,7 @@ def cautions(clips: pd.DataFrame, model_rates: Iterable[int]) -> list[str]:
     note(f"file(s) under {SHORTEST} s long", clips.file[clips.seconds < SHORTEST].tolist())
 
     # Sound that is shared within one known location is no surprise.
-    location = clips.location.where(clips.location != "", clips.file)
+    location = clips.location.where(clips.location != "", clips.file.map(ranges.recording))
     apart = location.groupby(clips.sound).transform("nunique") > 1
     groups = clips[apart].groupby("sound").file.agg(list)
     lines = [" = ".join(names[:5]) + " = ..." * (len(names) > 5) for names in groups]
@@ -86,4 +95,5 @@ def cautions(clips: pd.DataFrame, model_rates: Iterable[int]) -> list[str]:
 def describe(clips: pd.DataFrame, model_rates: Iterable[int]) -> str:
     """The clips, hours and locations of each class, then any `cautions`."""
     warnings = [f"warning: {caution}" for caution in cautions(clips, model_rates)]
-    return "\n".join([_sizes(clips), *warnings])
+    table = sizes(clips).rename(index=printable).reset_index()
+    return "\n".join([table.to_string(index=False, float_format="{:.3f}".format), *warnings])

@@ -8,6 +8,7 @@ from typing import Literal, Self
 import numpy as np
 import pandas as pd
 
+from soundscene.audio import ranges
 from soundscene.data import splits
 
 
@@ -44,7 +45,14 @@ class Dataset:
         return bool((self.clips.location != "").any())
 
     @property
+    def untested_classes(self) -> list[str]:
+        """Those that were heard at only one location, and so cannot be tested on another."""
+        return splits.of_one_location(self.clips.label.to_numpy(), self.locations)
+
+    @property
     def location_names(self) -> np.ndarray:
         """A location that has no name goes by its first file."""
-        names = self.clips.location.where(self.clips.location != "", self.clips.file)
+        names = self.clips.location.where(
+            self.clips.location != "", self.clips.file.map(ranges.recording)
+        )
         return names.to_numpy()[self.locations]

@@ -2,6 +2,7 @@
 
 import collections
 import os
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,6 +26,11 @@ class Contents:
     unreadable: dict[str, str] = field(default_factory=dict)  # folders and links, with the cause
     aliases: dict[str, str] = field(default_factory=dict)  # links to folders found by another path
     linked: set[str] = field(default_factory=set)  # links to folders that were followed
+
+
+def loosely(name: str) -> str:
+    """As Windows and macOS compare names."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def scan(folder: Path) -> Contents:

@@ -1,4 +1,4 @@
-"""A manifest: the table that gives each clip's label, location and fold."""
+"""A manifest: the table that gives each clip's label, location and fold, and any range."""
 
 import collections
 import re
@@ -6,9 +6,10 @@ import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
+from soundscene.audio import ranges
 from soundscene.common.errors import SoundsceneError, listing, suggest
 from soundscene.common.progress import say
-from soundscene.data import sheets
+from soundscene.data import marks, sheets
 
 #: The names of each column, without spaces or punctuation. A name before a semicolon beats those
 #: after it, so that ``category`` is the label where ``target`` holds its number.
@@ -19,6 +20,9 @@ _COLUMNS = {
     "location": "location; site place speaker locationid siteid placeid speakerid sitename "
     "locationname locations loc; identifier",
     "fold": "fold; folds split set subset partition",
+    "start": "start; starttime starttimes starts startsec startsecs startseconds begin begintime "
+    "begintimes onset from tmin",
+    "end": "end; endtime endtimes ends endsec endsecs endseconds stop stoptime offset to tmax",
 }
 #: To ignore a column with one of these words in its name could let a location leak across folds.
 _LOOKALIKES = {
@@ -44,6 +48,8 @@ class Row(NamedTuple):
     label: str  # nothing if the manifest has no such column
     location: str
     fold: str  # a whole number, "development", "validation", "evaluation" or nothing
+    start: float  # seconds; a whole file is from 0 to infinity
+    end: float
 
 
 def tidy(text: str) -> str:
@@ -70,22 +76,22 @@ def names_a_split(text: str) -> bool:
     return not text.isdecimal()  # a folder named 2024 is a year, or a class
 
 
-def _bare(name: str) -> str:
+def bare(name: str) -> str:
     return re.sub(r"[\W_]", "", tidy(name).lower())
 
 
 def _candidates(column: str, header: list[str]) -> list[int]:
     """The positions of the header's best names for ``column``."""
     for names in _COLUMNS[column].split(";"):
-        if found := [n for n, cell in enumerate(header) if _bare(cell) in names.split()]:
+        if found := [n for n, cell in enumerate(header) if bare(cell) in names.split()]:
             return found
     return []
 
 
 def _is_header(cells: list[str]) -> bool:
     """A header names the file, and something about it. A table of predictions is no manifest."""
-    named = {column for column in _COLUMNS if _candidates(column, cells)}
-    return named > {"file"} and "probability" not in map(_bare, cells)
+    named = {column for column in _COLUMNS if _candidates(column, cells)} - {"start", "end"}
+    return named > {"file"} and "probability" not in map(bare, cells)
 
 
 def _positions(header: list[str]) -> dict[str, int]:
@@ -101,18 +107,25 @@ def _positions(header: list[str]) -> dict[str, int]:
         if first >= 0:
             positions[column] = first
 
+    if ("start" in positions) != ("end" in positions):
+        name = tidy(header[positions.get("start", positions.get("end", 0))])
+        raise ValueError(
+            f"the column {name!r} gives half of a time range. Add the other half, as start or "
+            f"end, or name the column {'note_' + name!r} to ignore it"
+        )
+
     ignored = [tidy(cell) for n, cell in enumerate(header) if n not in positions.values()]
     ignored = [name for name in ignored if name]
     for name in (name for name in ignored if not name.lower().startswith("note_")):
         remedy = f"{'note_' + name!r} to ignore it"
         words = re.findall("[a-z]+", name.lower())
         in_time = any(re.fullmatch(_TIME_RANGE, word) for word in words) and "date" not in words
-        if in_time or words in (["from"], ["to"]):
+        if in_time and "start" not in positions:
             raise ValueError(
-                f"the column {name!r} gives a time range, and a label must hold for a whole "
-                f"file. Cut the clips out, or name the column {remedy}"
+                f"the column {name!r} gives a time range. Name such columns start and end, with "
+                f"seconds or h:mm:ss in them, or name this one {remedy}"
             )
-        if _bare(name) in _COLUMNS["fold"].split():
+        if bare(name) in _COLUMNS["fold"].split():
             raise ValueError(
                 f"the column {name!r} would be ignored beside the fold, and its test clips trained "
                 f"on. Write test in their fold, and name this column {remedy}"
@@ -125,6 +138,15 @@ def _positions(header: list[str]) -> dict[str, int]:
     if ignored:
         say(f"The manifest's other columns are ignored: {', '.join(ignored)}.")
     return positions
+
+
+def _range(start: str, end: str) -> ranges.Range:
+    if {start, end} <= {"", *_MISSING}:
+        return ranges.WHOLE
+    stretch = ranges.Range(marks.seconds(start), marks.seconds(end))
+    if stretch.end <= stretch.start:
+        raise ValueError(f"its end, {end}, is not after its start, {start}.")
+    return stretch
 
 
 def _parse(number: int, cells: list[str], positions: dict[str, int]) -> Row:
@@ -142,7 +164,7 @@ def _parse(number: int, cells: list[str], positions: dict[str, int]) -> Row:
         raise ValueError(f"the label is missing ({label}). Give it one, or remove the row.")
     location = "" if location in (*_MISSING, "None") else location
     fold = parse_fold(fold) if fold and fold not in _MISSING else ""
-    return Row(number, file, label, location, fold)
+    return Row(number, file, label, location, fold, *_range(values["start"], values["end"]))
 
 
 def read(path: Path) -> list[Row] | None:
@@ -161,11 +183,11 @@ def read(path: Path) -> list[Row] | None:
     usual_width = max(len(header), *(width for width, _ in widths.most_common(1)), 0)
     last_is_ignored = named - 1 not in positions.values()
 
-    rows, faults, bare_header = [], [], list(map(_bare, header))
+    rows, faults, bare_header = [], [], list(map(bare, header))
     for number, cells in enumerate(body, header_number + 1):
         if not "".join(cells).strip():
             continue
-        if _bare(cells[0]) == bare_header[0] and list(map(_bare, cells)) == bare_header:
+        if bare(cells[0]) == bare_header[0] and list(map(bare, cells)) == bare_header:
             continue  # the header again, where two lists were joined
         try:
             if "".join(cells[named:]).strip() or (last_is_ignored and len(cells) > usual_width):

@@ -1,16 +1,17 @@
-"""A user's folder: one subfolder a class, or a manifest."""
+"""A user's folder: one subfolder a class, label files beside long recordings, or a manifest."""
 
 import collections
 import posixpath
-import unicodedata
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from soundscene.audio import ranges
 from soundscene.common.errors import SoundsceneError, listing
 from soundscene.common.progress import say
-from soundscene.data import folders, manifest, sheets, subfolders
+from soundscene.data import annotations, folders, layout, manifest, marks, sheets
+from soundscene.data.annotations import Annotations
 
 MOST_CLASSES = 1000
 #: A table of such a name is meant as the manifest, so it is never passed over.
@@ -52,32 +53,33 @@ def _find_manifest(folder: Path, others: list[str]) -> tuple[Path, list[manifest
     return None
 
 
-def _loosely(name: str) -> str:
-    """As Windows and macOS compare names."""
-    return unicodedata.normalize("NFC", name).casefold()
-
-
-def _match(path: Path, rows: list[manifest.Row], recordings: list[str]) -> dict[str, manifest.Row]:
-    """The row of each recording that the manifest lists."""
+def _match(path: Path, rows: list[manifest.Row], recordings: list[str]) -> list[manifest.Row]:
+    """The rows, each with its recording's name as it is on disk."""
     exact = set(recordings)
     by_path, by_name = collections.defaultdict(list), collections.defaultdict(list)
     for recording in recordings:
-        by_path[_loosely(recording)].append(recording)
+        by_path[folders.loosely(recording)].append(recording)
         # Many lists leave out the folder, or the suffix too.
-        name = _loosely(posixpath.basename(recording))
+        name = folders.loosely(posixpath.basename(recording))
         by_name[name].append(recording)
         by_name[posixpath.splitext(name)[0]].append(recording)
 
-    matched: dict[str, manifest.Row] = {}
+    matched, whole = [], dict[str, manifest.Row]()
     faults, inside = [], f"{path.parent.absolute().as_posix()}/"
     for row in rows:
         name = posixpath.normpath(row.file).removeprefix(inside)
-        matches = [name] if name in exact else by_path[_loosely(name)] or by_name[_loosely(name)]
+        matches = (
+            [name]
+            if name in exact
+            else by_path[folders.loosely(name)] or by_name[folders.loosely(name)]
+        )
         if len(matches) != 1:
             cause = "matches several files" if matches else "is not a recording inside the folder"
             faults.append(f"row {row.number}: {row.file} {cause}.")
-        elif (first := matched.setdefault(matches[0], row)) is not row:
+        elif row.end == np.inf and (first := whole.setdefault(matches[0], row)) is not row:
             faults.append(f"row {row.number}: {row.file} is already in row {first.number}.")
+        else:
+            matched.append(row._replace(file=matches[0]))
     if any(row.location for row in rows):
         blank = [row.number for row in rows if not row.location]
         faults += [f"row {n}: the location is empty or NA, but other rows have one." for n in blank]
@@ -92,34 +94,38 @@ def _match(path: Path, rows: list[manifest.Row], recordings: list[str]) -> dict[
     return matched
 
 
-def _from_manifest(path: Path, rows: list[manifest.Row], found: folders.Contents) -> pd.DataFrame:
-    matched = _match(path, rows, found.recordings)
-    if unlisted := [name for name in found.recordings if name not in matched]:
+def _from_manifest(
+    path: Path, rows: list[manifest.Row], found: folders.Contents, marked: Annotations
+) -> pd.DataFrame:
+    listed = pd.DataFrame(_match(path, rows, found.recordings))
+    listed["origin"] = "row " + listed.pop("number").astype(str)
+    if unlisted := sorted(set(found.recordings) - set(listed.file)):
         say(f"{len(unlisted)} recordings are not in {path.name}, and unused:{listing(unlisted, 3)}")
-    clips = pd.DataFrame(matched.values()).assign(file=list(matched))
-    clips["origin"] = "row " + clips.pop("number").astype(str)
-    clips = clips.sort_values("file", ignore_index=True)
-    if not rows[0].label:
-        say(f"{path.name} has no column of labels, so the folders give them.")
-        by_folder = subfolders.read(found, clips.file.tolist())
-        clips["label"] = by_folder.label
-        clips["fold"] = clips.fold if clips.fold.any() else by_folder.fold
-    return clips
+    if rows[0].label:
+        return listed
+
+    say(f"{path.name} has no column of labels, so the folders or label files give them.")
+    if marked.label_files and (listed.end < np.inf).any():
+        raise SoundsceneError(f"Both {path} and label files give ranges. Keep them in one place.")
+    labelled = layout.read(found, sorted(set(listed.file)), marked)
+    given = [column for column in ("location", "fold") if listed[column].any()]
+    given += [] if marked.label_files else ["start", "end", "origin"]
+    return labelled.drop(columns=given).merge(listed[["file", *given]])
 
 
-def _from_subfolders(folder: Path, found: folders.Contents) -> pd.DataFrame:
+def _from_layout(folder: Path, found: folders.Contents, marked: Annotations) -> pd.DataFrame:
     if found.unreadable:
         lines = [f"{name}: {cause}" for name, cause in found.unreadable.items()]
         raise SoundsceneError(
             f"Clips, or a whole class, would be lost from {folder}. Mend or remove these:"
             f"{listing(lines)}"
         )
-    if unused := sorted(name for name in found.others if "/" in name):
+    if unused := sorted(name for name in set(found.others) - marked.label_files if "/" in name):
         say(f"{len(unused)} file(s) are not recordings of a known format:{listing(unused, 3)}")
     with_recordings = {name.partition("/")[0] for name in found.recordings}
     if lost := {name.partition("/")[0] for name in unused} - with_recordings:
         say(f"These folders hold no recording, so they are not classes:{listing(sorted(lost))}")
-    clips = subfolders.read(found, found.recordings).assign(location="")
+    clips = layout.read(found, found.recordings, marked)
     if found.aliases:
         lines = [f"{link} is {first or '.'}" for link, first in found.aliases.items()]
         say(f"These links lead to folders that are read already, and are skipped:{listing(lines)}")
@@ -153,17 +159,26 @@ def _roles(folds: pd.Series) -> dict[str, np.ndarray]:
 
 
 def list_clips(folder: Path, table: str | None = None) -> pd.DataFrame:
-    """``file``, ``label``, ``location`` and ``fold``. ``table`` names the manifest to use."""
+    """``file``, ``label``, ``location``, ``fold`` and ``origin``. ``table`` names a manifest."""
     found = folders.scan(folder) if folder.is_dir() else folders.Contents()
     if not found.recordings:
         causes = [f"{name}: {cause}" for name, cause in found.unreadable.items()]
         raise SoundsceneError(
             f"There are no recordings of a known format in {folder}.{listing(causes)}"
         )
-    listed = _find_manifest(folder, [table] if table else found.others)
+    label_files = annotations.find(folder, found)
+    others = [name for name in found.others if name not in label_files]
+    listed = _find_manifest(folder, [table] if table else others)
     if table and not listed:
         raise SoundsceneError(f"{folder / table} is neither a folder nor a table of clips.")
-    clips = _from_manifest(*listed, found) if listed else _from_subfolders(folder, found)
+    if listed and listed[1][0].label and label_files:
+        say(f"{listed[0].name} gives the labels, so {len(label_files)} label file(s) are not read.")
+        label_files = {}
+    marked = annotations.read(folder, found, label_files)
+    rows = _from_manifest(*listed, found, marked) if listed else _from_layout(folder, found, marked)
+    if rows.empty:
+        raise SoundsceneError(f"The label files in {folder} mark no stretch of sound.")
+    clips = marks.as_clips(rows)
     if garbled := [name for name in clips.file if name != name.encode(errors="replace").decode()]:
         raise SoundsceneError(f"These names are not valid UTF-8. Rename them:{listing(garbled)}")
     _refuse_two_spellings(clips, "label")
@@ -179,8 +194,12 @@ def read(folder: Path) -> pd.DataFrame:
         raise SoundsceneError(f"{folder} has {classes} class(es); 2 to {MOST_CLASSES} are needed.")
     if not clips.location.any():
         say(
-            "No locations are given, so each file counts as its own unless it shares sound with "
-            "another. If several come from one place, the scores will be too high: say which in "
-            "a manifest.csv."
+            "No locations are given, so each recording counts as its own unless it shares sound "
+            "with another. If several come from one place, the scores will be too high: say which "
+            "in a manifest.csv."
         )
-    return clips[["file", "label", "location"]].assign(**_roles(clips.fold))
+    kept = clips[["file", "label", "location"]].assign(**_roles(clips.fold))
+    # A whole file is named by its path. A range needs its row too.
+    if (is_a_range := clips.file.map(ranges.is_a_range)).any():
+        kept["origin"] = clips.origin.where(is_a_range, "")
+    return kept

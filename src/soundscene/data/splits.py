@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from soundscene.audio import ranges
 from soundscene.common.errors import SoundsceneError, listing
 from soundscene.common.progress import say
 from soundscene.data import overlaps
@@ -32,28 +33,29 @@ class Split(NamedTuple):
 def locations(clips: pd.DataFrame) -> np.ndarray:
     """Each clip's location, as the row number of the first clip that is linked to it.
 
-    Clips are linked by the name of their location, where it is known, and by shared sound.
+    Clips are linked by the name of their location, where it is known, by their recording, and by
+    shared sound.
     """
     rows = pd.Series(np.arange(len(clips)))
     same_name = rows.groupby(clips.location.to_numpy()).transform("min")
     same_name = same_name.where(clips.location.to_numpy() != "", rows)
     same_sound = rows.groupby(clips.sound.to_numpy()).transform("min")
-    return overlaps.connected(len(clips), np.r_[rows, rows], np.r_[same_name, same_sound])
+    same_recording = rows.groupby(clips.file.map(ranges.recording).to_numpy()).transform("min")
+    links = np.r_[same_name, same_sound, same_recording]
+    return overlaps.connected(len(clips), np.tile(rows, 3), links)
+
+
+def of_one_location(labels: np.ndarray, groups: np.ndarray) -> list[str]:
+    counts = pd.Series(groups).groupby(labels).nunique()
+    return counts.index[counts == 1].tolist()
 
 
 def _untrained(labels: np.ndarray, roles: np.ndarray) -> set[str]:
     return set(labels[roles == "test"]) - set(labels[roles == "train"])
 
 
-def _fold_count(labels: np.ndarray, rows: np.ndarray, groups: np.ndarray) -> int:
-    counts = pd.Series(groups[rows]).groupby(labels[rows]).nunique()
-    counts = counts.reindex(np.unique(labels), fill_value=0)
-    if (counts < 2).any():
-        lines = (f"{label}: {count}" for label, count in counts[counts < 2].items())
-        raise SoundsceneError(
-            "Each class needs at least two locations, one to train on and one to test on; "
-            f"clips that share sound count as one. These have too few:{listing(lines)}"
-        )
+def _fold_count(labels: np.ndarray, groups: np.ndarray) -> int:
+    counts = pd.Series(groups).groupby(labels).nunique()
     if counts.min() < MOST_DRAWN_FOLDS:
         thin = ", ".join(counts.index[counts < MOST_DRAWN_FOLDS])
         say(f"Drawing {counts.min()} folds, not {MOST_DRAWN_FOLDS}: too few locations of {thin}.")
@@ -61,27 +63,35 @@ def _fold_count(labels: np.ndarray, rows: np.ndarray, groups: np.ndarray) -> int
 
 
 def _draw_folds(clips: pd.DataFrame, groups: np.ndarray) -> dict[str, np.ndarray]:
+    """Classes of one location take no part in the draw. They are trained on where they can be."""
     from sklearn.model_selection import StratifiedGroupKFold
 
-    rows, labels = np.flatnonzero(clips.final == "train"), clips.label.to_numpy()
-    count = _fold_count(labels, rows, groups)
+    labels, is_development = clips.label.to_numpy(), (clips.final == "train").to_numpy()
+    lone = of_one_location(labels[is_development], groups[is_development])
+    if not len(rows := np.flatnonzero(is_development & ~np.isin(labels, lone))):
+        return {}
+    count = _fold_count(labels[rows], groups[rows])
     for seed in range(50):  # the draw is greedy, and can put all of a class in one fold
         drawing = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
         with warnings.catch_warnings(action="ignore"):
-            drawn = list(drawing.split(rows, labels[rows], groups[rows]))
-        folds = {}
-        for number, (train, test) in enumerate(drawn, 1):
-            roles = folds[f"fold{number}"] = np.full(len(clips), "", "U5")
-            roles[rows[train]] = "train"
-            roles[rows[test]] = "test"
-        if all("test" in roles and not _untrained(labels, roles) for roles in folds.values()):
-            return folds
+            tests = [rows[test] for _, test in drawing.split(rows, labels[rows], groups[rows])]
+        drawn = []
+        for test in tests:
+            roles = np.where(is_development & ~np.isin(groups, groups[test]), "train", "")
+            roles[test] = "test"
+            drawn.append(roles)
+        if all("test" in roles and not _untrained(labels, roles) for roles in drawn):
+            # A model that knew only one class would always be right.
+            fair = [roles for roles in drawn if len(set(labels[roles == "train"])) > 1]
+            return {f"fold{number}": roles for number, roles in enumerate(fair, 1)}
     raise SoundsceneError("No folds keep every class in training. Add locations, or give folds.")
 
 
 def _refuse_leaks(clips: pd.DataFrame, name: str, roles: np.ndarray) -> None:
+    clips = clips.assign(recording=clips.file.map(ranges.recording))
     train, test = clips[roles == "train"], clips[roles == "test"]
-    for column, cause in (("location", "a location"), ("copy", "identical audio")):
+    shared = {"location": "a location", "copy": "identical audio", "recording": "a recording"}
+    for column, cause in shared.items():
         known = train[train[column] != ""].drop_duplicates(column)
         pairs = test.merge(known, on=column, suffixes=("", "_trained"))
         if len(pairs):
@@ -161,10 +171,21 @@ def make(
         known = ", ".join(name.removeprefix("fold") for name in roles)
         raise SoundsceneError(f"folds: this dataset has no {unknown[0]}. Choose from: {known}.")
 
+    lone = of_one_location(clips.label.to_numpy(), groups)
+    if lone and list(folds) != ["final"]:
+        say(
+            "These classes were heard at only one location. They are trained on, but cannot be "
+            f"tested on a new one:{listing(lone)}"
+        )
+
     splits = {}
     for name in names:
         _refuse_leaks(clips, name, roles[name])
         roles[name] = _without_overlaps(clips, name, roles[name], groups)
+        if name != "final":
+            roles[name] = np.where(
+                clips.label.isin(lone) & (roles[name] == "test"), "", roles[name]
+            )
         _refuse_untrained(clips, name, roles[name])
         train = np.flatnonzero(roles[name] == "train")
         test = np.flatnonzero(roles[name] == "test")

@@ -10,7 +10,7 @@ from soundscene.common.progress import say
 from soundscene.data import folders, manifest
 
 
-def _are_splits(names: Iterable[str]) -> bool:
+def are_splits(names: Iterable[str]) -> bool:
     """Whether folders of these names divide a dataset. ``train`` alone is a scene like ``bus``."""
     names = set(names)
     return len(names) > 1 and all(manifest.names_a_split(name) for name in names)
@@ -20,9 +20,9 @@ def _levels(paths: list[list[str]]) -> tuple[int, int | None]:
     """The depth of the folders that name classes, and of those that name splits, if any do."""
     tops = {parts[0] for parts in paths}
     nested = all(len(parts) > 2 for parts in paths)
-    if nested and _are_splits(parts[1] for parts in paths):
+    if nested and are_splits(parts[1] for parts in paths):
         return 0, 1
-    if _are_splits(tops):
+    if are_splits(tops):
         return 1, 0
     splits = sorted(top for top in tops if manifest.names_a_split(top))
     if len(splits) > 1:

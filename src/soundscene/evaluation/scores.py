@@ -8,6 +8,7 @@ import pandas as pd
 
 from soundscene.data.dataset import Dataset
 from soundscene.evaluation import metrics, predictions, uncertainty
+from soundscene.training import convergence
 from soundscene.training.jobs import Result
 
 UNKNOWN_LOCATIONS = "not known, so the accuracy is too high if clips come from the same places"
@@ -44,6 +45,10 @@ def summarize(table: pd.DataFrame, dataset: Dataset) -> dict[str, Any]:
     scores: dict[str, Any] = {}
     for name, block in blocks.items():
         scores[name] = {key: round(x, 3 if key == "log_loss" else 2) for key, x in block.items()}
+    if untested := dataset.untested_classes:
+        scores["not_tested"] = (
+            f"{', '.join(untested)}: heard at one location, so not tested on a new one"
+        )
     if blocks and not dataset.locations_are_known:
         scores["locations"] = UNKNOWN_LOCATIONS
     return scores
@@ -61,6 +66,8 @@ def schedule(
     cut = [phase for phase, jobs in results.items() if any(j.record["cut_short"] for j in jobs)]
     if cut:
         notes["cut_short"] = f"{' and '.join(cut)}, by max_epochs"
+    if any(map(convergence.is_too_short, results.get("nonfull", []))):
+        notes["cut_short"] += "; too few checks to read the converged epoch, so it is the cap"
     return notes
 
 
@@ -101,7 +108,7 @@ def describe(scores: dict[str, Any]) -> str:
     if "device" in scores:
         by_device = (f"{device} {value:.1f}" for device, value in scores["device"].items())
         lines.append(f"  by device: {', '.join(by_device)}")
-    for key in ("locations", "input", "cut_short"):
+    for key in ("not_tested", "locations", "input", "cut_short"):
         if key in scores:
             lines.append(f"  {key.replace('_', ' ')}: {scores[key]}")
     return "\n".join([f"Accuracy in % on {scores['data']}", *lines])

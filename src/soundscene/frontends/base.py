@@ -2,19 +2,25 @@
 
 import abc
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from pathlib import Path
 from types import ModuleType
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
+from soundscene.audio import ranges
+from soundscene.audio.sound import Sound
 from soundscene.audio.survey import Survey
+from soundscene.common import threads
+from soundscene.common.errors import SoundsceneError
 from soundscene.common.schema import Count, Positive, Settings
 from soundscene.frontends.features import Features
 
-#: A file, or an array of what such a file would hold.
-Recording = str | os.PathLike[str] | np.ndarray
+#: A file, or an array of what such a file would hold, or sound that is open already.
+Recording = str | os.PathLike[str] | np.ndarray | Sound
+Answer = TypeVar("Answer")
 #: A numpy array or, during export, a torch tensor. The argument ``xp`` is then its module.
 Array = Any
 
@@ -24,6 +30,7 @@ class Signal(NamedTuple):
 
     rate: float  # values a second
     blocks: Iterator[np.ndarray]  # of mono samples, or of ready-made frames
+    seconds: float | None = None  # as the header says, if it does
 
 
 class FrontEndSettings(Settings):
@@ -91,6 +98,32 @@ class FrontEnd(abc.ABC):
 
     def finish_each(self, clips: Sequence[np.ndarray]) -> list[np.ndarray]:
         return [self.finish(log_mels) for log_mels in clips]
+
+    def part_of(self, signal: Signal, blocks: Iterator[np.ndarray]) -> Recording:
+        """Some of a signal's blocks, as a recording of their own."""
+        if self.settings.takes == "log_mels":
+            return np.concatenate(list(blocks)).T
+        return Sound(round(signal.rate), (block[:, None] for block in blocks), None, [])
+
+    def each_range(
+        self, function: Callable[[Recording], Answer], path: Path, wanted: Sequence[ranges.Range]
+    ) -> list[Answer | SoundsceneError]:
+        """What ``function`` says of each range of a file, or its refusal. It is decoded once."""
+        if list(wanted) == [ranges.WHOLE]:
+            return [threads.attempt(function, path)]
+        answers: list[Answer | SoundsceneError] = []
+        try:
+            with self.opened(path, None) as signal:
+                cutter = ranges.Cutter(signal.blocks, signal.rate)
+
+                def answer(stretch: ranges.Range) -> Answer:
+                    return function(self.part_of(signal, cutter.take(stretch)))
+
+                for stretch in wanted:
+                    answers.append(threads.attempt(answer, stretch))
+        except SoundsceneError as error:
+            answers += [error] * (len(wanted) - len(answers))
+        return answers
 
     def survey(self, recording: Recording) -> Survey:
         """Read a clip through, only to see what it is like."""

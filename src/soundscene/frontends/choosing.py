@@ -1,5 +1,6 @@
 """Which front end serves some recordings."""
 
+import os
 import statistics
 from collections.abc import Sequence
 from pathlib import Path
@@ -44,7 +45,7 @@ def _bands(recording: Recording, sr: float | None) -> int:
     """How many bands a recording of log-mels has. Audio has none."""
     if isinstance(recording, np.ndarray):
         return 0 if sr or recording.ndim != 2 else log_mel_files.as_frames(recording).shape[1]
-    if formats.holds_log_mels(recording):
+    if isinstance(recording, str | os.PathLike) and formats.holds_log_mels(recording):
         return log_mel_files.as_frames(log_mel_files.mapped(Path(recording))).shape[1]
     return 0
 

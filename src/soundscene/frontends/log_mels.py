@@ -64,7 +64,9 @@ class LogMels(FrontEnd):
         from soundscene.audio import decoding  # a host that only trains has no audio library
 
         with contextlib.ExitStack() as stack:
-            if isinstance(recording, np.ndarray):
+            if isinstance(recording, sound.Sound):
+                opened = recording
+            elif isinstance(recording, np.ndarray):
                 if sr is None:
                     raise SoundsceneError("give its sample rate, as in sr=44100")
                 opened = sound.from_array(recording, sr)
@@ -72,7 +74,8 @@ class LogMels(FrontEnd):
                 raise SoundsceneError("it holds log-mels, and this model takes audio")
             else:
                 opened = stack.enter_context(decoding.opened(Path(recording)))
-            yield Signal(opened.rate, survey.of_sound(opened) if survey else sound.mono(opened))
+            blocks = survey.of_sound(opened) if survey else sound.mono(opened)
+            yield Signal(opened.rate, blocks, opened.seconds)
 
     def is_silent(self, block: np.ndarray) -> bool:
         return sound.is_silent(block)

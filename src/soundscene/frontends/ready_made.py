@@ -1,6 +1,7 @@
 """Log-mels that were made elsewhere, taken as they are."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -22,7 +23,7 @@ class ReadyMade(FrontEnd):
         self, recording: Recording, sr: float | None, survey: Survey | None = None
     ) -> Iterator[Signal]:
         bands = self.settings.bands
-        if not isinstance(recording, np.ndarray) and formats.holds_log_mels(recording):
+        if isinstance(recording, str | os.PathLike) and formats.holds_log_mels(recording):
             frames = log_mel_files.as_frames(log_mel_files.mapped(Path(recording)))
         elif isinstance(recording, np.ndarray) and recording.ndim == 2 and sr is None:
             frames = log_mel_files.as_frames(recording)
@@ -35,7 +36,7 @@ class ReadyMade(FrontEnd):
             raise SoundsceneError(f"it has {frames.shape[1]} bands; the model takes {bands}")
         if survey:
             survey.of_log_mels(frames, self.frame_rate)
-        yield Signal(self.frame_rate, iter([frames]))
+        yield Signal(self.frame_rate, iter([frames]), len(frames) / self.frame_rate)
 
     def is_silent(self, block: np.ndarray) -> bool:
         return bool(np.ptp(block) == 0)

@@ -65,6 +65,8 @@ def export(model: Model, out: Path) -> None:
     for kind in (part.architecture.network["kind"] for part in about.parts):
         if kind in _NOT_EXPORTED:
             raise SoundsceneError(f"Only networks and modern can be exported, not a {kind}.")
+    if any(settings.features.encoder for settings in about.front_ends.values()):
+        raise SoundsceneError("A model with a pretrained encoder cannot be exported.")
     if others:
         raise SoundsceneError("The fused models listen at different rates; one waveform has one.")
     if not importlib.util.find_spec("onnxscript"):

@@ -35,7 +35,7 @@ def is_batch(value: Any) -> bool:
 
 
 def as_recording(value: Any) -> Recording:
-    if isinstance(value, str | os.PathLike):
+    if isinstance(value, str | os.PathLike | sound.Sound):
         return value
     try:
         return np.asarray(value)
@@ -55,6 +55,11 @@ def _long_enough(signal: Signal) -> Iterator[np.ndarray]:
         )
 
 
+def opener(front_ends: Mapping[str, FrontEnd]) -> FrontEnd:
+    """All of a model's front ends take the same kind of input, so any of them can open it."""
+    return max(front_ends.values(), key=lambda front_end: front_end.sample_rate or 0)
+
+
 @contextlib.contextmanager
 def streaming(
     recording: Recording,
@@ -64,8 +69,7 @@ def streaming(
 ) -> Iterator[Streams]:
     """Open a recording. A refusal, also one while it is read, names the file."""
     recording = as_recording(recording)
-    # All of a model's front ends take the same kind of input, so any of them can open it.
-    widest = max(front_ends.values(), key=lambda front_end: front_end.sample_rate or 0)
+    widest = opener(front_ends)
     try:
         with widest.opened(recording, sr, survey) as signal:
             blocks = _long_enough(signal)
@@ -78,6 +82,8 @@ def streaming(
             }
             yield Streams(Signal(signal.rate, own), log_mels)
     except SoundsceneError as error:
+        if isinstance(recording, sound.Sound):
+            raise  # whoever opened it knows its name
         name = "the array" if isinstance(recording, np.ndarray) else os.fspath(recording)
         raise SoundsceneError(f"{name}: {error}") from None
 

@@ -1,5 +1,6 @@
 """A saved model, ready to answer."""
 
+import contextlib
 import functools
 import math
 import os
@@ -16,6 +17,7 @@ from soundscene.common.errors import SoundsceneError
 from soundscene.frontends import choosing
 from soundscene.frontends.base import Recording
 from soundscene.inference import inputs, saved, timeline
+from soundscene.inference.timeline import Follower, check_smooth
 from soundscene.models import calibration
 from soundscene.models.classifier import Classifier
 
@@ -32,7 +34,8 @@ class Prediction(NamedTuple):
 def _size(recording: Recording) -> int:
     if isinstance(recording, np.ndarray):
         return recording.nbytes
-    return os.path.getsize(recording) if os.path.isfile(recording) else 0
+    is_a_file = isinstance(recording, str | os.PathLike) and os.path.isfile(recording)
+    return os.path.getsize(recording) if is_a_file else 0  # type: ignore[arg-type]
 
 
 def _groups(recordings: Sequence[Recording]) -> list[list[Recording]]:
@@ -70,7 +73,7 @@ class Model:
     def open(cls, folder: Path) -> Self:
         description, arrays = saved.read(folder)
         try:
-            return cls(description, arrays)
+            model = cls(description, arrays)
         except (SoundsceneError, pydantic.ValidationError) as error:
             cause = error if isinstance(error, SoundsceneError) else "a network has bad settings"
             raise SoundsceneError(f"{folder} is damaged: {cause}.") from None
@@ -78,10 +81,18 @@ class Model:
             raise SoundsceneError(
                 f"{folder} is damaged: its weights do not fit its description."
             ) from None
+        for front_end in model.front_ends.values():
+            front_end.get_ready()
+        return model
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the two files that `soundscene.load` opens. Others in the folder are left alone."""
         saved.write(Path(folder), self.description, self._arrays)
+
+    @property
+    def digest(self) -> str:
+        """A short name for all that its answers depend on."""
+        return saved.digest(self.description, self._arrays)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.description, self._arrays)
@@ -132,12 +143,25 @@ class Model:
 
         ``smooth`` is the shortest scene to report, in seconds. The rest is as for `predict`.
         """
-        if not 0 <= smooth < np.inf:
-            raise SoundsceneError(f"smooth must be a number of seconds from 0, not {smooth}")
+        with self.following(source, sr=sr, smooth=smooth, unknown=unknown) as follower:
+            return follower.timeline()
+
+    @contextlib.contextmanager
+    def following(
+        self,
+        source: Recording,
+        *,
+        sr: float | None = None,
+        smooth: float,
+        unknown: bool,
+        live: bool = False,
+    ) -> Iterator[Follower]:
+        """The segments of `timeline` one by one. ``live`` sound is not kept waiting for speed."""
+        check_smooth(smooth)
         if inputs.is_batch(source):
             raise SoundsceneError("A timeline is of one recording. Call it for each in the list.")
         with inputs.streaming(source, sr, self.front_ends) as streams:
-            return timeline.follow(streams, self, smooth, unknown)
+            yield Follower(streams, self, smooth, unknown, live=live)
 
     def _of_one_or_many(
         self,
@@ -173,26 +197,32 @@ class Model:
                 raise answers
             yield from answers
 
-    def _inputs(self, part: saved.Part, log_mels: list[np.ndarray]) -> list[np.ndarray]:
-        return [self.front_ends[part.front_end].finish(frames) for frames in log_mels]
+    def _frames(self, clips: list[inputs.Clip]) -> dict[str, list[np.ndarray]]:
+        """The clips as each front end's classifiers read them."""
+        return {
+            name: front_end.finish_each([clip.log_mels[name] for clip in clips])
+            for name, front_end in self.front_ends.items()
+        }
 
-    def judge(
-        self, log_mels_for: Callable[[saved.Part], list[np.ndarray]]
+    def combine(
+        self, hear: Callable[[saved.Part], tuple[np.ndarray, np.ndarray]]
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The (clip, class) probabilities and each clip's unfamiliarity, from 0 to 1.
-
-        ``log_mels_for`` gives the clips' log-mels for each part.
-        """
+        """From what each part hears to probabilities, and to an unfamiliarity from 0 to 1."""
         probabilities, unfamiliarities = [], []
         for member in self.description.ensemble:
             scores, unfamiliar = [], []
             for part in member.parts:
-                judged = self.classifiers[part.name].judge(self._inputs(part, log_mels_for(part)))
+                judged = hear(part)
                 scores.append(part.weight * judged[0])
                 unfamiliar.append(judged[1])
             probabilities.append(calibration.probabilities(np.sum(scores, 0), member.temperature))
             unfamiliarities.append(np.max(unfamiliar, axis=0))  # parts that cannot tell say 0
         return np.mean(probabilities, axis=0), np.mean(unfamiliarities, axis=0)
+
+    def judge(self, clips: list[inputs.Clip]) -> tuple[np.ndarray, np.ndarray]:
+        """`combine` of whole clips."""
+        frames = self._frames(clips)
+        return self.combine(lambda part: self.classifiers[part.name].judge(frames[part.front_end]))
 
     @property
     def probabilities_of_silence(self) -> np.ndarray:
@@ -203,9 +233,8 @@ class Model:
         )
 
     def classify(self, clips: list[inputs.Clip], *, unknown: bool = True) -> list[Prediction]:
-        judged = self.judge(lambda part: [clip.log_mels[part.front_end] for clip in clips])
         predictions = []
-        for clip, row, unfamiliarity in zip(clips, *judged, strict=True):
+        for clip, row, unfamiliarity in zip(clips, *self.judge(clips), strict=True):
             label, probability = self.labels[row.argmax()], float(row.max())
             if clip.is_silent:
                 label, probability, row = self.silence, 1.0, self.probabilities_of_silence
@@ -216,21 +245,19 @@ class Model:
         return predictions
 
     def _embeddings(self, clips: list[inputs.Clip]) -> list[np.ndarray]:
-        vectors = []
-        for part in self.description.parts:
-            log_mels = [clip.log_mels[part.front_end] for clip in clips]
-            vectors.append(self.classifiers[part.name].embed(self._inputs(part, log_mels)))
+        frames, parts = self._frames(clips), self.description.parts
+        vectors = [self.classifiers[part.name].embed(frames[part.front_end]) for part in parts]
         return list(np.hstack(vectors))
 
 
 def side_by_side(
-    function: Callable[[Any], Answer], items: Sequence[Any]
+    function: Callable[[Any], Answer], items: Sequence[Any], title: str | None = "Classifying"
 ) -> Iterator[Answer | SoundsceneError]:
     """`threads.each`, with torch's own threads shared out between the items."""
     threads_before = torch.get_num_threads()
     cores = min(environment.workers(), threads_before)
     torch.set_num_threads(max(1, cores // max(len(items), 1)))
     try:
-        yield from threads.each(function, items, "Classifying")
+        yield from threads.each(function, items, title)
     finally:
         torch.set_num_threads(threads_before)

@@ -14,21 +14,21 @@ def package(
     system: System, full: Sequence[Result], dataset: Dataset, front_ends: Mapping[str, FrontEnd]
 ) -> tuple[saved.Description, saved.Arrays]:
     """Keep the seeds of ``final`` or, if it was not run, the models of the folds."""
-    outcomes = predictions.outcomes(full, system.weights, dataset)
+    outcomes = predictions.outcomes(full, system, dataset)
     kept = [outcome for outcome in outcomes if outcome.split == "final"] or outcomes
 
     arrays: saved.Arrays = {}
     ensemble = []
     for name, front_end in front_ends.items():
-        arrays |= {f"front_end/{name}/{key}": array for key, array in front_end.arrays.items()}
+        arrays |= saved.prefixed(f"front_end/{name}", front_end.arrays)
     for outcome in kept:
         parts = []
         for result in outcome.members:
-            arrays |= {f"{result.name}/{key}": array for key, array in result.weights.items()}
+            arrays |= saved.prefixed(str(result.name), result.weights)
             part = saved.Part(
                 name=str(result.name),
                 front_end=system.features[result.name.model],
-                weight=system.weights[result.name.model],
+                weight=outcome.weights[result.name.model],
                 architecture=result.record["architecture"],
             )
             parts.append(part)

@@ -6,6 +6,7 @@ from typing import Annotated
 import numpy as np
 import pydantic
 import safetensors.numpy
+import xxhash
 from safetensors import SafetensorError
 
 from soundscene.common import files
@@ -57,12 +58,22 @@ class Description(Settings):
         return self
 
 
+def prefixed(prefix: str, arrays: Arrays) -> Arrays:
+    """The inverse of `under`."""
+    return {f"{prefix}/{key}": array for key, array in arrays.items()}
+
+
 def under(prefix: str, arrays: Arrays) -> Arrays:
     """The arrays "<prefix>/...", by the rest of their names."""
     start = f"{prefix}/"
     return {
         key.removeprefix(start): array for key, array in arrays.items() if key.startswith(start)
     }
+
+
+def digest(description: Description, arrays: Arrays) -> str:
+    content = xxhash.xxh3_128_hexdigest(safetensors.numpy.save(arrays))
+    return files.digest([description.model_dump(mode="json"), content])
 
 
 def write(folder: Path, description: Description, arrays: Arrays) -> None:

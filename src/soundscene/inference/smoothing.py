@@ -2,6 +2,8 @@
 
 import heapq
 import itertools
+import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -80,3 +82,55 @@ def smooth(probabilities: np.ndarray, shortest: float) -> np.ndarray:
         if not scene.is_gone:
             labels[scene.start : scene.end] = scene.label
     return labels
+
+
+def _columns(judged: np.ndarray, shortest: float, unknown: bool) -> np.ndarray:
+    """The column of ``judged`` for each second. The last, unfamiliarity, stands for unknown."""
+    probabilities, unfamiliarity = judged[:, :-1], judged[:, -1]
+    if not unknown or unfamiliarity.max() <= 0.5:
+        return smooth(probabilities, shortest)
+    columns = np.full(len(judged), probabilities.shape[1])
+    known = np.flatnonzero(smooth(np.c_[1 - unfamiliarity, unfamiliarity], shortest) == 0)
+    for seconds in np.split(known, np.flatnonzero(np.diff(known) > 1) + 1):
+        if len(seconds):
+            columns[seconds] = smooth(probabilities[seconds], shortest)
+    return columns
+
+
+def _settled_length(columns: np.ndarray, shortest: int) -> int:
+    """How many seconds are final: those up to the last that is well within a long enough scene."""
+    numbers = np.arange(len(columns))
+    starts = np.maximum.accumulate(numbers * (np.diff(columns, prepend=-1) != 0))
+    is_safe = (numbers - starts + 1 >= shortest) & (numbers < len(columns) - shortest)
+    return int(np.flatnonzero(is_safe).max(initial=-1)) + 1
+
+
+def settle(
+    stretches: Iterable[np.ndarray], shortest: float, unknown: bool
+) -> Iterator[tuple[int, float]]:
+    """`smooth` for a stream of (second, class and then unfamiliarity) of any length.
+
+    Yields each second's column and its value there, at most about twice ``shortest`` later.
+    """
+    span = math.ceil(shortest)
+    # Its first ``settled`` rows are certain of the latest settled scene, and stand in for it.
+    waiting: list[np.ndarray] = []
+    settled = fresh = 0
+
+    def answers(judged: np.ndarray, columns: np.ndarray) -> Iterator[tuple[int, float]]:
+        rows = np.arange(settled, len(columns))
+        return zip(columns[rows].tolist(), judged[rows, columns[rows]].tolist(), strict=True)
+
+    for stretch in stretches:
+        waiting.append(stretch)
+        if (fresh := fresh + len(stretch)) < shortest / 10:  # or a long span would take long
+            continue
+        judged, fresh = np.concatenate(waiting), 0
+        columns = _columns(judged, shortest, unknown)
+        if (length := _settled_length(columns, span)) > settled:
+            yield from answers(judged, columns[:length])
+            certain = np.zeros((span, judged.shape[1]))
+            certain[:, columns[length - 1]] = 1
+            waiting, settled = [certain, judged[length:]], span
+    if len(judged := np.concatenate(waiting)) > settled:
+        yield from answers(judged, _columns(judged, shortest, unknown))

@@ -1,24 +1,24 @@
-"""From hours of sound to a list of scenes, holding only a few minutes of it at a time."""
+"""From days of sound to a list of scenes, holding only a few minutes of it at a time."""
 
+import functools
 import itertools
-import math
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from soundscene.inference import smoothing
+from soundscene.common.errors import SoundsceneError
+from soundscene.inference import smoothing, stretches
 from soundscene.inference.inputs import Streams
 from soundscene.inference.saved import Part
+from soundscene.inference.stretches import Second
 
 if TYPE_CHECKING:
     from soundscene.inference.model import Model
 
 SMOOTH = 10.0
 UNKNOWN = "unknown"
-_CHUNK = 192  # seconds scored at once
-
-Second = dict[str, np.ndarray]  # its frames, for each front end
+_BATCH = 240  # seconds that are scored at once, unless the sound is live
 
 
 class Segment(NamedTuple):
@@ -32,6 +32,12 @@ class Timeline(list[Segment]):
     """Segments that cover a recording, with a coarse spectrogram to draw them on."""
 
     spectrogram: np.ndarray  # second, band
+    hertz: list[float] | None  # of each band, unless the log-mels were ready-made
+
+
+def check_smooth(smooth: float) -> None:
+    if not 0 <= smooth < np.inf:
+        raise SoundsceneError(f"smooth must be a number of seconds from 0, not {smooth}")
 
 
 def _by_second(blocks: Iterable[np.ndarray], rate: float) -> Iterator[np.ndarray]:
@@ -46,101 +52,108 @@ def _by_second(blocks: Iterable[np.ndarray], rate: float) -> Iterator[np.ndarray
         yield waiting
 
 
-def _windows(seconds: list[Second], part: Part, frame_rate: float) -> list[np.ndarray]:
-    """For each second, the sequence that is centred on it, as far as the sound allows."""
-    frames = np.concatenate([second[part.front_end] for second in seconds])
-    edges = np.cumsum([0] + [len(second[part.front_end]) for second in seconds])
-    size = max(part.architecture.frames, round(frame_rate))
-    starts = (edges[:-1] + edges[1:] - size) // 2
-    starts = starts.clip(0, max(len(frames) - size, 0))
-    return [frames[start : start + size] for start in starts]
+def _batches(cut: Iterable[list[Second]], seconds: int) -> Iterator[list[list[Second]]]:
+    batch, length = [], 0
+    for stretch in cut:
+        batch.append(stretch)
+        length += len(stretch)
+        if length >= seconds:
+            yield batch
+            batch, length = [], 0
+    if batch:
+        yield batch
 
 
-def _probabilities(seconds: Iterator[Second], model: "Model") -> Iterator[np.ndarray]:
-    """(second, class and then unfamiliarity), a chunk at a time, with a margin for context."""
-    frame_rates = {name: front_end.frame_rate for name, front_end in model.front_ends.items()}
-    parts = model.description.parts
-    margin = math.ceil(max(p.architecture.frames / frame_rates[p.front_end] for p in parts))
-    held: list[Second] = []
-    first = 0  # of the held seconds that are not scored yet
+def _judge(audible: list[list[Second]], model: "Model") -> list[np.ndarray]:
+    """For each stretch: (second, class and then unfamiliarity)."""
+    joined = {
+        name: [np.concatenate([second.log_mels[name] for second in one]) for one in audible]
+        for name in model.front_ends
+    }
 
-    def windows(part: Part) -> list[np.ndarray]:
-        return _windows(held, part, frame_rates[part.front_end])[first:last]
+    @functools.cache  # the parts of an ensemble read the same sequences
+    def sequences(name: str, length: int) -> tuple[list[np.ndarray], list[int]]:
+        front_end, clips, durations = model.front_ends[name], [], []
+        for frames, stretch in zip(joined[name], audible, strict=True):
+            found, seconds = stretches.sequences(
+                frames, len(stretch), length * front_end.pooling, front_end.frame_rate
+            )
+            clips += found
+            durations += seconds.tolist()
+        return front_end.finish_each(clips), durations
 
-    while True:
-        fresh = list(itertools.islice(seconds, _CHUNK + margin))
-        held += fresh
-        is_the_end = len(fresh) < _CHUNK + margin
-        last = len(held) if is_the_end else len(held) - margin
-        if first < last:
-            yield np.column_stack(model.judge(windows)).astype(np.float32)
-        if is_the_end:
-            return
-        held = held[-2 * margin :]
-        first = margin
+    def hear(part: Part) -> tuple[np.ndarray, np.ndarray]:
+        clips, durations = sequences(part.front_end, part.architecture.frames)
+        scores, unfamiliarity = model.classifiers[part.name].judge(clips)
+        return scores.repeat(durations, axis=0), unfamiliarity.repeat(durations)
 
-
-def _label(judged: np.ndarray, smooth: float, unknown: bool) -> np.ndarray:
-    """The column of ``judged`` for each second of one stretch of sound. The last is unknown."""
-    probabilities, unfamiliarity = judged[:, :-1], judged[:, -1]
-    columns = np.full(len(judged), probabilities.shape[1])
-    is_known = np.ones(len(judged), bool)
-    if unknown:
-        is_known = smoothing.smooth(np.c_[1 - unfamiliarity, unfamiliarity], smooth) == 0
-    for seconds in _runs(np.flatnonzero(is_known)):
-        columns[seconds] = smoothing.smooth(probabilities[seconds], smooth)
-    return columns
+    judged = np.column_stack(model.combine(hear))
+    return np.split(judged, np.cumsum([len(stretch) for stretch in audible])[:-1])
 
 
-def _runs(numbers: np.ndarray) -> list[np.ndarray]:
-    """Rising numbers, cut wherever one is skipped."""
-    return np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1) if len(numbers) else []
+class Follower:
+    """Follows one open recording. Iterating gives each segment as soon as it is settled."""
 
+    def __init__(
+        self, streams: Streams, model: "Model", smooth: float, unknown: bool, *, live: bool = False
+    ) -> None:
+        self.streams, self.model, self.smooth, self.unknown = streams, model, smooth, unknown
+        self.live = live
+        self.duration = 0.0  # seconds read so far
+        self.spectra = bytearray()  # of each second, unless the sound is live
 
-def follow(streams: Streams, model: "Model", smooth: float, unknown: bool) -> Timeline:
-    signal, first_front_end = streams.signal, next(iter(model.front_ends.values()))
-    is_audible: list[bool] = []
-    spectrogram = bytearray()
-    duration = 0.0
-
-    def audible_seconds() -> Iterator[Second]:
-        """Silence is left out, so that it does not colour the scene on either side."""
-        nonlocal duration
-        log_mels = {
-            name: _by_second(blocks, model.front_ends[name].frame_rate)
-            for name, blocks in streams.log_mels.items()
+    def _seconds(self) -> Iterator[Second]:
+        signal, front_ends = self.streams.signal, self.model.front_ends
+        is_silent = next(iter(front_ends.values())).is_silent
+        by_second = {
+            name: _by_second(blocks, front_ends[name].frame_rate)
+            for name, blocks in self.streams.log_mels.items()
         }
-        for raw in _by_second(signal.blocks, signal.rate):
-            duration += len(raw) / signal.rate
-            second = {name: f for name, s in log_mels.items() if (f := next(s, None)) is not None}
-            is_a_scrap = bool(is_audible) and len(raw) < signal.rate / 2
-            if is_a_scrap or len(second) < len(log_mels):
+        for number, raw in enumerate(_by_second(signal.blocks, signal.rate)):
+            self.duration = number + len(raw) / signal.rate
+            log_mels = {n: f for n, s in by_second.items() if (f := next(s, None)) is not None}
+            is_a_scrap = number > 0 and len(raw) < signal.rate / 2
+            if is_a_scrap or len(log_mels) < len(by_second):
                 continue  # what is left at the end joins the second before it
-            is_audible.append(not first_front_end.is_silent(raw))
-            spectrogram.extend(next(iter(second.values())).mean(axis=0).tobytes())
-            if is_audible[-1]:
-                yield second
+            spectrum = next(iter(log_mels.values())).mean(axis=0)
+            if not self.live:
+                self.spectra += spectrum.tobytes()
+            yield Second(log_mels, spectrum, is_silent(raw))
 
-    chunks = list(_probabilities(audible_seconds(), model))
-    names = np.array([*model.labels, UNKNOWN], object)
-    labels = np.full(len(is_audible), model.silence, object)
-    confidences = np.ones(len(is_audible))
-    judged = np.concatenate(chunks) if chunks else np.zeros((0, len(names)))
-    for seconds in _runs(np.flatnonzero(is_audible)):
-        stretch, judged = np.split(judged, [len(seconds)])
-        columns = _label(stretch, smooth, unknown)
-        labels[seconds] = names[columns]
-        confidences[seconds] = stretch[np.arange(len(seconds)), columns]
+    def _judged(self) -> Iterator[np.ndarray | None]:
+        """`_judge` of each stretch, and None for each silent second."""
+        cut = stretches.cut(self._seconds(), eager=self.live)
+        for batch in _batches(cut, 1 if self.live else _BATCH):
+            audible = [stretch for stretch in batch if not stretch[0].is_silent]
+            judged = iter(_judge(audible, self.model) if audible else ())
+            yield from (None if stretch[0].is_silent else next(judged) for stretch in batch)
 
-    edges = [0, *(np.flatnonzero(labels[1:] != labels[:-1]) + 1).tolist(), len(labels)]
-    result = Timeline(
-        Segment(
-            start=float(start),
-            end=round(duration, 3) if end == len(labels) else float(end),
-            label=labels[start],
-            probability=float(confidences[start:end].mean()),
-        )
-        for start, end in itertools.pairwise(edges)
-    )
-    result.spectrogram = np.frombuffer(spectrogram, np.float32).reshape(len(labels), -1)
-    return result
+    def _labelled(self) -> Iterator[tuple[str, float]]:
+        """Each second's label and its probability. No scene is smoothed across a silence."""
+        names = [*self.model.labels, UNKNOWN]
+        for is_silent, run in itertools.groupby(self._judged(), key=lambda one: one is None):
+            if is_silent:
+                yield from ((self.model.silence, 1.0) for _ in run)
+                continue
+            audible = (judged for judged in run if judged is not None)
+            for column, probability in smoothing.settle(audible, self.smooth, self.unknown):
+                yield names[column], probability
+
+    def __iter__(self) -> Iterator[Segment]:
+        start, end, label, total = 0, 0, None, 0.0
+        for name, probability in self._labelled():
+            if name != label:
+                if label is not None:
+                    yield Segment(float(start), float(end), label, total / (end - start))
+                start, label, total = end, name, 0.0
+            end += 1
+            total += probability
+        assert label is not None
+        yield Segment(float(start), round(self.duration, 3), label, total / (end - start))
+
+    def timeline(self) -> Timeline:
+        result, settings = Timeline(self), next(iter(self.model.front_ends.values())).settings
+        result.spectrogram = np.frombuffer(self.spectra, np.float32).reshape(-1, settings.bands)
+        bands = range(settings.bands)
+        result.hertz = [*map(settings.features.hertz, bands)] if settings.takes == "audio" else None
+        return result

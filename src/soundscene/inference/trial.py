@@ -1,17 +1,19 @@
 """Trying a saved model on labelled recordings, as they are and under stress."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from soundscene.audio import changes
+from soundscene.audio import changes, ranges
 from soundscene.audio.survey import Survey
 from soundscene.common.errors import SoundsceneError, listing
 from soundscene.data import checks, splits
 from soundscene.evaluation import assessment
+from soundscene.frontends.base import Recording, Signal
 from soundscene.inference import inputs
 from soundscene.inference.model import Model, side_by_side
 
@@ -24,45 +26,59 @@ def _in_the_models_spelling(labels: pd.Series, classes: Sequence[str]) -> pd.Ser
     return labels.map(lambda label: spellings.get(label.casefold(), label))
 
 
-def _versions(model: Model, path: Path, number: int) -> dict[str, inputs.Clip]:
-    """A clip under each change. Its row ``number`` seeds the chance in them."""
-    blocks, count = [], 0
-    with inputs.streaming(path, None, model.front_ends) as streams:
-        rate = round(streams.signal.rate)
-        for block in streams.signal.blocks:
-            blocks.append(block)
-            count += len(block)
-            if count >= _STRESSED_SECONDS * rate:
-                break
-    samples, rng, versions = np.concatenate(blocks), np.random.default_rng(number), {}
-    for name, change in changes.CHANGES.items():
-        versions[name] = inputs.read(*change(samples, rate, rng), model.front_ends)
+def _versions(
+    model: Model, signal: Signal, survey: Survey, seed: int | None
+) -> dict[str, inputs.Clip]:
+    """A clip as it is and, if there is a ``seed`` for their chance, under each change."""
+    kept, count = [], 0
+
+    def keeping_the_start() -> Iterator[np.ndarray]:
+        nonlocal count
+        for block in signal.blocks:
+            if seed is not None and count < _STRESSED_SECONDS * signal.rate:
+                kept.append(block)
+                count += len(block)
+            yield block
+
+    clip = inputs.opener(model.front_ends).part_of(signal, keeping_the_start())
+    versions = {UNCHANGED: inputs.read(clip, None, model.front_ends, survey)}
+    if seed is not None:
+        samples, rng = np.concatenate(kept), np.random.default_rng(seed)
+        for name, change in changes.CHANGES.items():
+            versions[name] = inputs.read(
+                *change(samples, round(signal.rate), rng), model.front_ends
+            )
     return versions
 
 
 def _answers(
-    model: Model, paths: Sequence[Path], stress: bool
+    model: Model, folder: Path, clips: pd.DataFrame, stress: bool
 ) -> tuple[pd.DataFrame, list[Survey], list[str]]:
     """A row for each clip and change, a survey of each clip that was read, and what failed."""
+    opener = inputs.opener(model.front_ends)
 
-    def hear(number: int) -> tuple[list[dict[str, Any]], Survey]:
-        survey = Survey()
-        clips = {UNCHANGED: inputs.read(paths[number], None, model.front_ends, survey)}
-        if stress:
-            clips |= _versions(model, paths[number], number)
+    def hear(seed: int, clip: Recording) -> tuple[list[dict[str, Any]], Survey]:
+        with opener.opened(clip, None) as signal:
+            versions = _versions(model, signal, survey := Survey(), seed if stress else None)
         rows = []
-        for change, answer in zip(clips, model.classify([*clips.values()]), strict=True):
+        for change, answer in zip(versions, model.classify([*versions.values()]), strict=True):
             forced = max(answer.probabilities, key=answer.probabilities.__getitem__)
-            row = {"row": number, "change": change, "answer": answer.label, "predicted": forced}
+            row = {"change": change, "answer": answer.label, "predicted": forced}
             rows.append(row | {"probability": answer.probabilities[forced]})
         return rows, survey
 
-    rows, surveys, failures = [], [], []
-    for outcome in side_by_side(hear, range(len(paths))):
+    def hear_file(group: ranges.Group) -> list[Any]:
+        seeds = itertools.count(group.rows[0])
+        path = folder / group.file
+        return opener.each_range(lambda clip: hear(next(seeds), clip), path, group.ranges)
+
+    rows, surveys, failures, names = [], [], [], checks.names(clips)
+    by_file: Any = side_by_side(hear_file, ranges.by_file(clips.file))
+    for number, outcome in enumerate(itertools.chain.from_iterable(by_file)):
         if isinstance(outcome, SoundsceneError):
-            failures.append(str(outcome))
+            failures.append(f"{names[number]}: {outcome}")
         else:
-            rows += outcome[0]
+            rows += [row | {"row": number} for row in outcome[0]]
             surveys.append(outcome[1])
     if not rows:
         raise SoundsceneError(f"No clip could be used:{listing(failures)}")
@@ -78,12 +94,14 @@ def evaluate(model: Model, folder: Path, clips: pd.DataFrame, *, stress: bool) -
         raise SoundsceneError(
             f"None of the classes in {folder} is one of the model's:{listing(model.labels)}"
         )
-    answers, surveys, failures = _answers(model, [folder / name for name in clips.file], stress)
+    answers, surveys, failures = _answers(model, folder, clips, stress)
 
     clips = clips.loc[answers.index.unique(), ["file", "label", "location"]]
     has_locations = bool(clips.location.any())
     linked = splits.locations(clips.assign(sound=checks.tabulate(surveys).sound.to_numpy()))
-    clips["location"] = (clips.location if has_locations else clips.file).to_numpy()[linked]
+    clips["location"] = (
+        clips.location if has_locations else clips.file.map(ranges.recording)
+    ).to_numpy()[linked]
     table = answers.join(clips).reset_index(drop=True)
     known = table[table.label.isin(model.labels)]
     if known.empty:

@@ -1,11 +1,12 @@
-"""Making probabilities mean what they say, by dividing log-probabilities by one temperature."""
+"""Making probabilities mean what they say, by weighing log-probabilities."""
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
 
 #: The score of a class that a model had no clip of.
 NEVER = -1e9
 _COLDEST, _HOTTEST = 1e-2, 1e3
+_PRIOR_SPREAD = 1.5  # of the logarithm of a learned weight
 
 
 def probabilities(scores: np.ndarray, temperature: float = 1.0) -> np.ndarray:
@@ -40,3 +41,20 @@ def fit_temperature(scores: np.ndarray, labels: np.ndarray) -> float:
     if overconfidence(low) <= 0:
         return _COLDEST
     return float(np.exp(brentq(overconfidence, low, high, xtol=1e-6)))
+
+
+def fit_weights(scores: np.ndarray, labels: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """What each model's ``scores`` (model, clip, class) are multiplied by for the least log loss.
+
+    Each clip counts for its share in ``counts``. With few, the weights stay near to 1.
+    """
+    from scipy.optimize import minimize
+
+    targets = np.stack([_target_scores(one, labels) for one in scores])
+
+    def loss(log_weights: np.ndarray) -> float:
+        weights = np.exp(log_weights)
+        each = logsumexp(np.tensordot(weights, scores, 1), axis=1) - weights @ targets
+        return counts @ each + np.sum(log_weights**2) / (2 * _PRIOR_SPREAD**2)
+
+    return np.exp(minimize(loss, np.zeros(len(scores)), bounds=[(-8, 4)] * len(scores)).x)

@@ -11,7 +11,7 @@ from torch import nn
 from soundscene.models import building
 from soundscene.models.recipe import Architecture
 
-_BATCH_FRAMES = 14_400  # scored at once: 96 sequences of three seconds
+BATCH_FRAMES = 14_400  # scored at once: 96 sequences of three seconds
 
 
 def wrapped(index: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
@@ -88,7 +88,7 @@ class Classifier(nn.Module):
     ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """Pieces of clips end to end, where their sequences start, and whose each one is."""
         length = self.architecture.frames
-        size = max(1, _BATCH_FRAMES // min(length, 4 * self.architecture.hop))
+        size = max(1, BATCH_FRAMES // min(length, 4 * self.architecture.hop))
         pieces, starts, owners, offset = [], [], list[int](), 0
         for number, clip in enumerate(clips):
             if len(clip) < length:

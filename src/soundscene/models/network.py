@@ -29,9 +29,16 @@ class Examples(NamedTuple):
     seed: int
     mean: torch.Tensor = torch.zeros(())  # of each band, by which they were normalized
     std: torch.Tensor = torch.ones(())
+    name_vectors: np.ndarray | None = None  # class, value: if the front end knows words
 
     def in_batches(self, rows: np.ndarray, size: int = 16) -> Iterator[torch.Tensor]:
         return map(self.read, np.split(rows, range(size, len(rows), size)))
+
+    def spread_over_all(self, rows: np.ndarray, logits: torch.Tensor) -> torch.Tensor:
+        """The logits of some sequences, among rows of NaN for all the others."""
+        spread = torch.full((len(self.labels), logits.shape[1]), torch.nan)
+        spread[rows] = logits
+        return spread
 
 
 class Network(nn.Module):
@@ -74,7 +81,8 @@ class Fitted(Network):
     Their sizes may follow the data, so a subclass only declares them, as annotations.
     """
 
-    def fit(self, examples: Examples) -> None:
+    def fit(self, examples: Examples) -> torch.Tensor | None:
+        """May return each sequence's logits from when its location was held out, or NaN."""
         raise NotImplementedError
 
     def keep(self, **values: np.ndarray | torch.Tensor) -> None:

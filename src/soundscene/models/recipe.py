@@ -73,9 +73,10 @@ class Recipe(Settings):
 
 
 class Fusion(Settings):
-    """Models whose log-probabilities are summed, with these weights."""
+    """Models whose log-probabilities are summed, with these weights. One may be a fusion itself."""
 
     fuse: Annotated[dict[Name, Positive], pydantic.Field(min_length=1)]
+    learn: bool = False  # the weights are only a start, and held-out training locations move them
 
 
 class Architecture(Settings):
@@ -95,4 +96,6 @@ class System(Settings):
     name: str
     trained_on: str
     weights: dict[str, float]  # of each fused model's log-probabilities
+    #: If the weights are to be learned: the groups of models whose weights move together.
+    learned: list[list[str]]
     features: dict[str, str]  # the name of each fused model's front end

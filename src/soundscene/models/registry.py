@@ -16,8 +16,11 @@ NETWORKS = {
     "texture": "modern.texture:Texture",
     "adaptive_cnn": "modern.adaptive_cnn:AdaptiveCnn",
     "adaptive_texture": "modern.adaptive_texture:AdaptiveTexture",
+    "embedding_head": "modern.embedding_head:EmbeddingHead",
     "graph": "graph:Graph",  # a user's own network, once it is trained
 }
+#: These also score each training clip without its location, from which a fusion learns weights.
+HOLD_OUT = ("adaptive_texture", "embedding_head")
 _HERE = Path(__file__).parent
 
 

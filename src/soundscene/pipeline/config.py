@@ -57,7 +57,7 @@ def stage_settings(params: Params, project: Path) -> dict[str, dict[str, Any]]:
             "source": source,
             "features": features,
             "frame_rate": dataset.frame_rate,
-            "key": keys.of_features(),
+            "key": [keys.of_features(block) for block in features.values()],
         },
         "split": {"folds": params.folds, "validation_share": dataset.validation_share},
         "normalize": {},

@@ -61,6 +61,17 @@ models:
     common_scale: true
     decision: product
 
+  # On a pretrained encoder: docs/pretrained.md
+  clap:
+    features: clap
+    network: {kind: embedding_head, shrinkage: 0.6, location_weight: 2}
+    frames: 1
+    common_scale: true
+    decision: product
+  modern_clap:
+    fuse: {modern: 0.2, clap: 1}
+    learn: true
+
   # Valenti et al.
   cnn2:
     features: valenti

@@ -5,6 +5,7 @@ project. Comments, docstrings and layout are left out.
 """
 
 import ast
+import contextlib
 import functools
 import importlib.metadata
 from collections.abc import Callable, Iterable, Iterator
@@ -111,5 +112,12 @@ def imported_packages(entries: Iterable[Path], project: Path | None, read: Reade
 
 @functools.cache
 def versions(*libraries: str) -> dict[str, str]:
-    """The releases of some libraries, without a build's tag such as ``+cpu``."""
-    return {name: importlib.metadata.version(name).partition("+")[0] for name in libraries}
+    """The releases of some libraries, without a build's tag such as ``+cpu``.
+
+    A host that only trains has no audio library, and so no release of one.
+    """
+    found = {}
+    for name in libraries:
+        with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+            found[name] = importlib.metadata.version(name).partition("+")[0]
+    return found

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from soundscene.frontends.features import Features
 from soundscene.models import registry
 from soundscene.pipeline import fingerprints
 from soundscene.pipeline.fingerprints import PACKAGE
@@ -11,8 +12,9 @@ from soundscene.pipeline.fingerprints import PACKAGE
 _OF_SOME_NETWORKS = {"numba": "numba", "sklearn": "scikit-learn"}
 
 
-def of_features() -> dict[str, Any]:
-    libraries = ("numpy", "scipy", "soundfile", "soxr", "av", "librosa")
+def of_features(features: Features) -> dict[str, Any]:
+    libraries = ["numpy", "scipy", "soundfile", "soxr", "av", "librosa"]
+    libraries += ["transformers", "onnxruntime"] if features.encoder else []
     return {
         "code": fingerprints.fingerprint([PACKAGE / "frontends/choosing.py"]),
         "libraries": fingerprints.versions(*libraries),

@@ -81,12 +81,17 @@ class Params(Settings):
         require("datasets", self.dataset, self.datasets)
         require("model", self.model, self.models)
         recipes = [name for name, block in self.models.items() if isinstance(block, Recipe)]
+        plain_fusions = [
+            name
+            for name, block in self.models.items()
+            if isinstance(block, Fusion) and not block.learn and set(block.fuse) <= set(recipes)
+        ]
         for name, block in self.models.items():
             if isinstance(block, Recipe):
                 require(f"models.{name}.features", block.features, self.features)
             else:
                 for member in block.fuse:
-                    require(f"models.{name}.fuse", member, recipes)
+                    require(f"models.{name}.fuse", member, recipes + plain_fusions)
         for name, dataset in self.datasets.items():
             require("datasets", name, FOLDS)
             if (name == "demo") != (dataset.synthesis is not None):

@@ -4,17 +4,12 @@ DVC wipes its outputs whenever it likes, so its copy of the model is ``data/run/
 copied to ``data/model``, and a ledger remembers which files there were ours.
 """
 
-import os
 import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from soundscene.common import files
 from soundscene.common.progress import say
 from soundscene.pipeline import paths
-
-if TYPE_CHECKING:
-    from soundscene.inference.model import Model
 
 _NAMES = ("weights.safetensors", "model.json")
 _LEDGER = paths.RUN / "published.json"
@@ -60,14 +55,3 @@ def publish(project: Path) -> None:
         shutil.copyfile(tracked / _NAMES[1], description)
     # From now on the model from before is the user's, should they copy it back.
     files.write_json(project / _LEDGER, [*_digests(tracked).values()])
-
-
-def load(path: str | os.PathLike[str]) -> "Model":
-    """Open a model folder, such as ``data/model``. Nothing that it names is imported or run."""
-    from soundscene.inference.model import Model
-
-    folder = Path(path)
-    project = folder.absolute().parent.parent
-    if folder.absolute() == project / paths.MODEL and is_behind(project):
-        folder = project / paths.TRACKED_MODEL
-    return Model.open(folder)

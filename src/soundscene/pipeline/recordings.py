@@ -6,7 +6,7 @@ from pathlib import Path
 
 from soundscene.common import environment, files, progress
 from soundscene.common.errors import SoundsceneError
-from soundscene.data import folders, sheets
+from soundscene.data import annotations, folders, sheets
 from soundscene.data.sources import Source
 from soundscene.pipeline.params import Params
 
@@ -42,7 +42,9 @@ def digests(folder: Path, names: list[str]) -> list[str]:
 def fingerprint(folder: Path) -> str:
     """Changes when a recording, a table or a link is added, removed, renamed or edited."""
     contents = folders.scan(folder)
-    names = contents.recordings + sorted(sheets.tables(contents.others))
+    names = contents.recordings + sorted(
+        {*sheets.tables(contents.others), *annotations.candidates(contents.others)}
+    )
     return files.digest([names, digests(folder, names), contents.unreadable, contents.aliases])
 
 

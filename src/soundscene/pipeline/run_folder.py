@@ -43,6 +43,7 @@ def write_results(phase: str, results: Sequence[Result]) -> None:
             folder / f"{result.name}.safetensors", safetensors.numpy.save(result.weights)
         )
         files.write_array(folder / f"{result.name}.npy", result.scores)
+        files.write_array(folder / f"{result.name}.held_out.npy", result.held_out)
     files.write_json(folder / "records.json", [r.name._asdict() | r.record for r in results])
 
 
@@ -53,5 +54,6 @@ def read_results(phase: str, *, with_weights: bool = False) -> list[Result]:
         weights = (
             safetensors.numpy.load_file(folder / f"{name}.safetensors") if with_weights else {}
         )
-        results.append(Result(name, record, weights, np.load(folder / f"{name}.npy")))
+        scores, held_out = (np.load(folder / f"{name}{end}") for end in (".npy", ".held_out.npy"))
+        results.append(Result(name, record, weights, scores, held_out))
     return results

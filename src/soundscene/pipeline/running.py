@@ -5,7 +5,7 @@ import os
 
 import psutil
 
-from soundscene.common import files, lifeline
+from soundscene.common import files, lifeline, progress
 from soundscene.common.errors import SoundsceneError, told_plainly
 from soundscene.pipeline import fingerprints, paths
 
@@ -33,6 +33,7 @@ def _refuse_changed_code(stage: str, expected: str) -> None:
 def run(stage: str, *arguments: str) -> None:
     """Call a stage's ``run`` with the settings that ``config`` wrote for it."""
     _end_with_dvc()
+    progress.print_in_utf8()
     with told_plainly():
         module = f"soundscene.pipeline.stages.{stage}"
         if stage in ("config", "table"):  # these make their own settings

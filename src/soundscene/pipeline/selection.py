@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from soundscene.common.errors import SoundsceneError
 from soundscene.frontends.features import Features
+from soundscene.frontends.pretrained import weights
+from soundscene.models import registry
 from soundscene.models.recipe import Fusion, Recipe, System
 from soundscene.pipeline import networks
 from soundscene.pipeline.params import Params
@@ -53,11 +55,45 @@ def _plan(params: Params, phase: str, models: dict[str, networks.Checked]) -> Pl
     )
 
 
+def _members(params: Params, name: str) -> dict[str, float]:
+    """The single models behind a name, with their weights."""
+    block = params.models[name]
+    if not isinstance(block, Fusion):
+        return {name: 1.0}
+    found: dict[str, float] = {}
+    for member, weight in block.fuse.items():
+        for model, inner_weight in _members(params, member).items():
+            if model in found:
+                raise SoundsceneError(f"models.{name}.fuse: it holds {model} twice.")
+            found[model] = weight * inner_weight
+    return found
+
+
+def _learned(params: Params, name: str) -> list[list[str]]:
+    block = params.models[name]
+    if not isinstance(block, Fusion) or not block.learn:
+        return []
+    groups = [list(_members(params, member)) for member in block.fuse]
+    for member, group in zip(block.fuse, groups, strict=True):
+        kinds = {getattr(params.models[model], "network", {}).get("kind") for model in group}
+        if not kinds & set(registry.HOLD_OUT):
+            raise SoundsceneError(
+                f"models.{name}.learn: {member} holds no training clips out, so its weight cannot "
+                f"be learned. Only a member with an {' or '.join(registry.HOLD_OUT)} does."
+            )
+    return groups
+
+
+def _features(params: Params, name: str) -> Features:
+    if params.features[name].encoder:
+        weights.require_the_extra()
+    return weights.as_named(params.features[name])
+
+
 def select(params: Params, project: Path) -> Selection:
     """A user's own networks are found in ``project``."""
-    block = params.models[params.model]
-    weights = block.fuse if isinstance(block, Fusion) else {params.model: 1.0}
-    models = {name: _checked(params, name, project) for name in weights}
+    members = _members(params, params.model)
+    models = {name: _checked(params, name, project) for name in members}
     validated = {
         name: checked
         for name, checked in models.items()
@@ -66,12 +102,15 @@ def select(params: Params, project: Path) -> Selection:
     system = System(
         name=params.model,
         trained_on="demo (synthetic)" if params.dataset == "demo" else params.dataset,
-        weights=weights,
+        weights=members,
+        learned=_learned(params, params.model),
         features={name: checked.recipe.features for name, checked in models.items()},
     )
     return Selection(
         system=system,
-        features={name: params.features[name] for name in system.features.values()},
+        features={
+            name: _features(params, name) for name in dict.fromkeys(system.features.values())
+        },
         nonfull=_plan(params, "nonfull", validated),
         full=_plan(params, "full", models),
     )

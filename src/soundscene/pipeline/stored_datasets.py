@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 from filelock import FileLock
 
+from soundscene.audio import ranges
 from soundscene.common import environment, files
 from soundscene.common.errors import SoundsceneError
 from soundscene.data import catalog, demo
@@ -30,10 +31,13 @@ def provide(source: Source, data: str, *, fetch: bool = True) -> Path:
 
 
 def list_clips(source: Source, data: str) -> pd.DataFrame:
-    """The catalog's table, with a digest of each file as its ``content``."""
+    """The catalog's table, with each file's digest, and any range, as its ``content``."""
     folder = provide(source, data)
     clips = catalog.read(source.name, folder)
-    clips.insert(4, "content", recordings.digests(folder, clips.file.tolist()))
+    groups = ranges.by_file(clips.file)
+    digests = recordings.digests(folder, [group.file for group in groups])
+    pairs = zip(digests, groups, strict=True)
+    clips.insert(4, "content", [ranges.name(d, one) for d, group in pairs for one in group.ranges])
     if source.content and recordings.fingerprint(folder) != source.content:
         raise SoundsceneError(f"{folder} changed after this run began. Run again.")
     return clips

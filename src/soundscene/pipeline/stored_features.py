@@ -3,12 +3,13 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import safetensors.numpy
 
+from soundscene.audio import ranges
 from soundscene.audio.survey import Survey
 from soundscene.common import environment, files, progress
 from soundscene.common.errors import SoundsceneError
@@ -45,23 +46,33 @@ def _read(path: Path) -> tuple[np.ndarray, Survey] | None:
 def _fill_bank(
     front_end: FrontEnd, clips: pd.DataFrame, folder: Path, out: Path
 ) -> tuple[Bank, list[Survey]]:
-    key = files.digest([front_end.settings.model_dump(), keys.of_features()])
+    key = files.digest(
+        [front_end.settings.model_dump(), keys.of_features(front_end.settings.features)]
+    )
     shelf = environment.store() / "features" / key
-    names, contents, extracted = clips.file.tolist(), clips.content.tolist(), []
+    contents, extracted = clips.content.tolist(), []
 
-    def obtain(number: int) -> tuple[np.ndarray, Survey]:
-        path, content = folder / names[number], contents[number]
-        kept = shelf / content[:2] / content
-        if found := _read(kept):
-            return found
-        frames, survey = front_end.extract(path)
-        if files.file_digest(path) != content:
-            raise SoundsceneError("it changed after the dataset was listed")
-        _write(kept, frames, survey)
-        extracted.append(number)
-        return frames, survey
+    def kept(row: int) -> Path:
+        return shelf / contents[row][:2] / contents[row]
 
-    filled = extraction.fill_bank(obtain, names, front_end.frame_rate, out)
+    def obtain(group: ranges.Group) -> list[extraction.Extracted]:
+        found: dict[int, Any] = {row: _read(kept(row)) for row in group.rows}
+        missing = {
+            row: r for row, r in zip(group.rows, group.ranges, strict=True) if not found[row]
+        }
+        path, (listed_digest, _) = folder / group.file, ranges.parse(contents[group.rows[0]])
+        if missing:
+            results = front_end.each_range(front_end.extract, path, list(missing.values()))
+            found |= zip(missing, results, strict=True)
+        fresh = [row for row in missing if not isinstance(found[row], SoundsceneError)]
+        if fresh and files.file_digest(path) != listed_digest:
+            return [SoundsceneError("it changed after the dataset was listed")] * len(found)
+        for row in fresh:
+            _write(kept(row), *found[row])
+        extracted.extend(fresh)
+        return list(found.values())
+
+    filled = extraction.fill_bank(front_end, clips, obtain, out)
     stored = len(clips) - len(extracted)
     progress.say(f"Extracted {len(extracted)} clips; {stored} were in the store.")
     return filled
@@ -77,7 +88,7 @@ def extract(
     is_public: bool,
 ) -> Extracted:
     """A bank for each block of features, in a subfolder of ``out``."""
-    paths = [f"{folder}/{name}" for name in clips.file]
+    paths = [f"{folder}/{group.file}" for group in ranges.by_file(clips.file)]
     front_ends, banks = {}, {}
     for name, block in features.items():
         front_ends[name] = choosing.choose(block, paths, frame_rate)

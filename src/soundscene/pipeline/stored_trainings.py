@@ -1,7 +1,9 @@
 """Running the jobs that the store lacks. It keeps every finished training, under its own key."""
 
+import contextlib
 import functools
 import importlib
+import shutil
 from collections.abc import Mapping, Sequence
 from concurrent import futures
 from dataclasses import dataclass
@@ -17,7 +19,7 @@ from soundscene.common.errors import SoundsceneError
 from soundscene.models.recipe import Architecture
 from soundscene.pipeline import fingerprints, keys
 from soundscene.training import workers
-from soundscene.training.jobs import Job, Result
+from soundscene.training.jobs import Job, JobName, Result
 
 
 @dataclass
@@ -28,7 +30,8 @@ class Task:
     code: dict[str, Any]  # the code and libraries that the key stands for
     folder: Path
     device: str
-    number: int
+    is_first: bool = False  # of those that are run; it speaks for them all
+    threads: int = 1
 
     @property
     def record(self) -> Path:
@@ -39,13 +42,17 @@ class Task:
     def weights(self) -> Path:
         return self.folder / "weights.safetensors"
 
+    @property
+    def held_out(self) -> Path:
+        return self.folder / "held_out.npy"
+
     @functools.cached_property
     def scores(self) -> Path:
         """Other test clips are scored by the same weights, and train nothing again."""
         return self.folder / f"scores-{self.job.bank.digest(self.job.test)}.npy"
 
     @property
-    def threads(self) -> Path:
+    def thread_count(self) -> Path:
         """Holds the job's number of threads, so that a resumed job rounds as it did before."""
         return self.folder / "threads.json"
 
@@ -63,7 +70,7 @@ class Task:
             return 1.0
         try:
             done, expected = files.read_json(self.progress)
-        except FileNotFoundError:
+        except OSError:  # it is not there yet, or is being replaced
             return 0.0
         return done / expected
 
@@ -95,65 +102,91 @@ def _carry_out(task: Task) -> None:
     from soundscene.models.classifier import Classifier  # only workers need torch
     from soundscene.training import devices, learning
 
+    def report(done: float, expected: int) -> None:
+        workers.stop_if_abandoned()
+        with contextlib.suppress(PermissionError):  # Windows replaces no file that is being read
+            files.write_json(task.progress, [done, expected])
+
     job, checkpoint = task.job, task.folder / "checkpoint.pt"
-    device = devices.choose(job, task.device, task.number)
-    with learning.computing(files.read_json(task.threads)):
+    with (
+        learning.computing(task.threads),
+        devices.reserved(job, task.device, tell=task.is_first) as device,
+    ):
         if task.record.exists() and task.weights.exists():
             architecture = Architecture(**files.read_json(task.record)["architecture"])
             classifier = Classifier.restore(architecture, safetensors.numpy.load_file(task.weights))
         else:
-            classifier, record = learning.train(
-                job, device, checkpoint, lambda *epochs: files.write_json(task.progress, epochs)
-            )
+            classifier, record, held_out = learning.train(job, device, checkpoint, report)
+            # A later run may have replaced the features under a job that nobody waits for.
+            workers.stop_if_abandoned()
             files.write_bytes(task.weights, safetensors.numpy.save(classifier.weights()))
+            files.write_array(task.held_out, held_out)
             files.write_json(task.record, record)
         files.write_array(task.scores, learning.score(job, classifier))
     checkpoint.unlink(missing_ok=True)
-    task.progress.unlink(missing_ok=True)
+    with contextlib.suppress(OSError):
+        task.progress.unlink()
 
 
-def work(task: Task) -> bool:
-    """What a worker does. Returns whether it had to train."""
+def _result(task: Task) -> Result:
+    weights = safetensors.numpy.load_file(task.weights)
+    record = files.read_json(task.record)
+    return Result(task.job.name, record, weights, np.load(task.scores), np.load(task.held_out))
+
+
+def work(task: Task) -> tuple[Result, bool]:
+    """What a worker does. Returns the result, and whether it had to train.
+
+    The result travels back by itself, as the worker's files may take a while to be seen elsewhere.
+    """
     try:
         _load_code(task)
         with FileLock(task.folder / "lock"):  # another run may be at the same job
             was_trained = task.record.exists()
             if not task.is_done:
                 _carry_out(task)
+            return _result(task), not was_trained
     except SoundsceneError as error:
         raise SoundsceneError(f"{task.job.name}: {error}") from None
-    return not was_trained
 
 
-def _run_all(tasks: list[Task], title: str) -> None:
+def _at_once(tasks: list[Task]) -> int:
+    """Each process that has used a GPU keeps some of its memory, so there must not be too many."""
+    asked = tasks[0].device
+    if asked == "cpu" or not shutil.which("nvidia-smi"):  # which spares importing torch
+        return len(tasks)
+    from soundscene.training import devices
+
+    return min(len(tasks), devices.capacity([task.job for task in tasks], asked) or len(tasks))
+
+
+def _run_all(tasks: list[Task], title: str) -> dict[JobName, Result]:
     """The first failure stops them all."""
     thread_counts = workers.thread_counts(len(tasks), environment.workers())
     for task, threads in zip(tasks, thread_counts, strict=True):
-        if not task.threads.exists():
-            files.write_json(task.threads, threads)
+        if not task.thread_count.exists():
+            files.write_json(task.thread_count, threads)
+        task.threads = files.read_json(task.thread_count)
+    tasks[0].is_first, results = True, {}
     begun = sum(task.share_done() for task in tasks if not task.record.exists())
     if begun:
         progress.say(f"Resuming at {begun / len(tasks):.0%}.")
     with (
-        workers.pool(len(tasks)) as executor,
+        workers.pool(_at_once(tasks)) as executor,
         progress.share_bar(title, len(tasks), begun) as meter,
     ):
         running = {executor.submit(work, task): task for task in tasks}
         while running:
             for future in futures.wait(running, 1, futures.FIRST_COMPLETED).done:
                 task = running.pop(future)
-                if future.result():
-                    record = files.read_json(task.record)
+                results[task.job.name], was_trained_now = future.result()
+                if was_trained_now:
+                    record = results[task.job.name].record
                     epochs = f"{len(record['curve'])} epochs, " if record["curve"] else ""
                     progress.say(f"Trained {task.job.name}: {epochs}{record['seconds']:.0f} s")
-            progress.advance(meter, sum(task.share_done() for task in tasks))
-
-
-def _result(task: Task) -> Result:
-    record = files.read_json(task.record)
-    del record["seconds"]  # a result must be the same bytes each time
-    weights = safetensors.numpy.load_file(task.weights)
-    return Result(task.job.name, record, weights, np.load(task.scores))
+            unfinished = sum(task.share_done() for task in running.values())
+            progress.advance(meter, len(results) + unfinished)
+    return results
 
 
 def run(jobs: Sequence[Job], codes: Mapping[str, dict[str, Any]] | None = None) -> list[Result]:
@@ -165,12 +198,15 @@ def run(jobs: Sequence[Job], codes: Mapping[str, dict[str, Any]] | None = None) 
             for model, job in one_of_each.items()
         }
     tasks = []
-    for number, job in enumerate(jobs):
+    for job in jobs:
         code = codes[job.name.model]
         folder = environment.store() / "trainings" / files.digest([job.identity(), code])
-        tasks.append(Task(job, code, folder, environment.device(), number))
+        tasks.append(Task(job, code, folder, environment.device()))
     if stored := sum(task.record.exists() for task in tasks):
         progress.say(f"{stored} of {len(tasks)} trainings were in the store.")
-    if waiting := [task for task in tasks if not task.is_done]:
-        _run_all(waiting, "Training")
-    return [_result(task) for task in tasks]
+    waiting = [task for task in tasks if not task.is_done]
+    fresh = _run_all(waiting, "Training") if waiting else {}
+    results = [fresh.get(task.job.name) or _result(task) for task in tasks]
+    for result in results:
+        del result.record["seconds"]  # a result must be the same bytes each time
+    return results

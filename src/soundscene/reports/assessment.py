@@ -1,12 +1,11 @@
 """What ``soundscene evaluate`` found, as text and as a page."""
 
-from pathlib import Path
 from typing import Any, NamedTuple
 
-import jinja2
 import pandas as pd
 
 from soundscene.common.errors import printable
+from soundscene.reports import pages
 
 _TITLES = {
     "by_class": "By class",
@@ -68,8 +67,8 @@ def as_text(summary: dict[str, Any]) -> str:
 
 
 def as_page(summary: dict[str, Any], title: str) -> str:
-    source = Path(__file__).with_suffix(".html").read_text("utf-8")
-    return jinja2.Template(source, autoescape=True).render(
+    return pages.render(
+        __file__,
         title=printable(title),
         sentences=_sentences(summary),
         tables=_tables(summary),

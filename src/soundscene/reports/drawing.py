@@ -19,7 +19,6 @@ _STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.frameon": False,
-    "font.size": 9,
 }
 _LONGEST_LABEL = 28
 
@@ -55,15 +54,18 @@ def _fonts_for(letters: set[str]) -> tuple[list[str], set[str]]:
 class Picture(contextlib.ExitStack):
     """A figure of so many inches, with fonts for ``texts``. Draw on it within a ``with`` block."""
 
-    def __init__(self, width: float, height: float, texts: Iterable[str] = ()) -> None:
+    def __init__(
+        self, width: float, height: float, texts: Iterable[str] = (), font_size: float = 9
+    ) -> None:
         super().__init__()
         self._size = (width, height)
-        self._families, self._missing = _fonts_for(set(printable("".join(["a", *texts]))))
+        families, self._missing = _fonts_for(set(printable("".join(["a", *texts]))))
+        self._style = _STYLE | {"font.family": families, "font.size": font_size}
         if self._missing:
             say("No font here has some letters of the names, so they are drawn as their codes.")
 
     def __enter__(self) -> Self:
-        self.enter_context(matplotlib.rc_context(_STYLE | {"font.family": self._families}))
+        self.enter_context(matplotlib.rc_context(self._style))
         self.figure = Figure(self._size, layout="constrained")
         return self
 

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from soundscene.evaluation import metrics
 from soundscene.reports.drawing import Picture
 from soundscene.training.jobs import Result
 
@@ -17,9 +16,8 @@ def _nothing(axes: Any, reason: str) -> None:
     axes.set_axis_off()
 
 
-def confusion(table: pd.DataFrame, title: str) -> bytes:
+def confusion(table: pd.DataFrame, labels: list[str], title: str) -> bytes:
     """All folds and seeds pooled, in percent of each true class, like Valenti's Fig. 3."""
-    labels = metrics.classes(table)
     side = min(3.2 + 0.3 * len(labels), 18)
     with Picture(max(side, 5.5), side, [title, *labels]) as picture:
         axes = picture.figure.subplots()

@@ -8,6 +8,8 @@ from soundscene.training.jobs import Result
 
 WINDOW = 5  # checks
 TOLERANCE = 1.0  # points of accuracy
+#: A curve that was cut short needs this many checks, or a pause in its rise looks like its end.
+FEWEST_CHECKS = 4 * WINDOW
 
 
 def _settled(accuracies: np.ndarray) -> int:
@@ -33,10 +35,18 @@ def converged_epoch(curve: Sequence[Mapping[str, float]]) -> int:
     return int(checks[max(map(_settled, curves))]["epoch"])
 
 
+def is_too_short(nonfull: Result) -> bool:
+    """Whether ``max_epochs`` left too little of the curve to read."""
+    checks = sum("validation" in point for point in nonfull.record["curve"])
+    return nonfull.record["cut_short"] and checks < FEWEST_CHECKS
+
+
 def converged_epochs(nonfull: Sequence[Result]) -> dict[str, dict[str, int]]:
-    """By model and split, each from its own non-full training."""
+    """By model and split, each from its own non-full training, or else its last epoch."""
     epochs: dict[str, dict[str, int]] = {}
     for result in nonfull:
         model, split, _ = result.name
-        epochs.setdefault(model, {})[split] = converged_epoch(result.record["curve"])
+        curve = result.record["curve"]
+        found = len(curve) if is_too_short(result) else converged_epoch(curve)
+        epochs.setdefault(model, {})[split] = found
     return epochs

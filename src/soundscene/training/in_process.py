@@ -19,8 +19,8 @@ def run(jobs: Sequence[Job]) -> list[Result]:
             progress.advance(meter, len(results) + done / expected)
 
         for job in jobs:
-            device = devices.choose(job, environment.device())
-            classifier, record = learning.train(job, device, None, report)
-            scores = learning.score(job, classifier)
-            results.append(Result(job.name, record, classifier.weights(), scores))
+            with devices.reserved(job, environment.device(), tell=not results) as device:
+                classifier, record, held_out = learning.train(job, device, None, report)
+                scores = learning.score(job, classifier)
+            results.append(Result(job.name, record, classifier.weights(), scores, held_out))
     return results

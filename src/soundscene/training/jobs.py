@@ -70,3 +70,6 @@ class Result:
     record: dict[str, Any]
     weights: dict[str, np.ndarray]
     scores: np.ndarray  # test clip, class: log-probabilities
+    #: (training clip, class) logits from when its location was held out, or NaN. It has no rows
+    #: if the network holds nothing out.
+    held_out: np.ndarray

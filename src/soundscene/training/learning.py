@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 from threadpoolctl import threadpool_limits
 
+from soundscene.common import environment
 from soundscene.common.errors import SoundsceneError
 from soundscene.models.classifier import Classifier
 from soundscene.models.network import Examples, Fitted
@@ -20,6 +22,7 @@ from soundscene.training.sequences import Sequences
 
 #: Is told how many epochs are done, and how many are expected.
 Reporter = Callable[[float, int], None]
+_CPU = torch.device("cpu")
 
 
 @contextlib.contextmanager
@@ -62,17 +65,32 @@ def _planned_epochs(job: Job, sequences: Sequences) -> int:
     return training.epochs
 
 
-def _examples(job: Job, classifier: Classifier) -> Examples:
-    shape, clips = job.architecture, job.fitted
-    sequences = Sequences(job.bank, clips.rows, shape.frames, shape.hop, torch.device("cpu"))
+def _examples(job: Job, classifier: Classifier, sequences: Sequences) -> Examples:
     return Examples(
         read=lambda numbers: classifier.normalize(sequences.read(torch.from_numpy(numbers))),
-        labels=clips.labels[sequences.clips],
-        locations=clips.locations[sequences.clips],
+        labels=job.fitted.labels[sequences.clips],
+        locations=job.fitted.locations[sequences.clips],
         seed=job.name.seed,
         mean=classifier.mean,
         std=classifier.std,
+        name_vectors=job.bank.name_vectors,
     )
+
+
+def _sequences(job: Job, device: torch.device) -> Sequences:
+    shape = job.architecture
+    return Sequences(job.bank, job.fitted.rows, shape.frames, shape.hop, device)
+
+
+def _solve(job: Job, classifier: Classifier) -> tuple[dict[str, Any], np.ndarray | None]:
+    """Fit a network in one go. Returns its record, and any held-out logits of the clips."""
+    assert isinstance(classifier.network, Fitted)
+    began, sequences = time.perf_counter(), _sequences(job, _CPU)
+    logits = classifier.network.fit(_examples(job, classifier, sequences))
+    record = {"curve": [], "cut_short": False, "seconds": time.perf_counter() - began}
+    if logits is None:
+        return record, None
+    return record, pd.DataFrame(logits.numpy()).groupby(sequences.clips).mean().to_numpy()
 
 
 def _learn(
@@ -82,15 +100,9 @@ def _learn(
     checkpoint: Path | None,
     report: Reporter,
 ) -> dict[str, Any]:
-    if isinstance(classifier.network, Fitted):
-        began = time.perf_counter()
-        classifier.network.fit(_examples(job, classifier))
-        return {"curve": [], "cut_short": False, "seconds": time.perf_counter() - began}
-
-    classifier.network.prepare(_examples(job, classifier))
+    classifier.network.prepare(_examples(job, classifier, _sequences(job, _CPU)))
     classifier.to(device)
-    shape, clips = job.architecture, job.fitted
-    sequences = Sequences(job.bank, clips.rows, shape.frames, shape.hop, device)
+    clips, sequences = job.fitted, _sequences(job, device)
 
     def measure() -> dict[str, float]:
         assert job.validation is not None
@@ -103,35 +115,45 @@ def _learn(
     planned = _planned_epochs(job, sequences)
     epochs = min(planned, job.max_epochs or planned)
     loop = trainer.Trainer(classifier, job.training, sequences, clips.labels, job.name.seed, epochs)
+    if sequences.are_on_a_gpu and environment.tuned_step():
+        loop.tune()
     history = loop.run(checkpoint, report, measure if job.validation else None)
     cut_short = len(history.curve) == epochs < planned
-    return {"curve": history.curve, "cut_short": cut_short, "seconds": history.seconds}
+    record = {"curve": history.curve, "cut_short": cut_short, "seconds": history.seconds}
+    if device.type == "cuda":
+        precision = "bfloat16" if loop.replayed else "float32"
+        record["hardware"] = f"{torch.cuda.get_device_name(device)} in {precision}"
+    return record
 
 
 def train(
     job: Job, device: torch.device, checkpoint: Path | None, report: Reporter
-) -> tuple[Classifier, dict[str, Any]]:
-    """The trained classifier, ready to be saved, and the record of its training."""
+) -> tuple[Classifier, dict[str, Any], np.ndarray]:
+    """The trained classifier, ready to be saved, its record, and `Result.held_out`."""
     torch.manual_seed(job.name.seed)
     classifier = Classifier(job.architecture, job.project)
     classifier.mean[:] = torch.tensor(job.mean)
     classifier.std[:] = torch.tensor(job.std)
-    record = _learn(job, classifier, device, checkpoint, report)
+    if job.training:
+        record, held_out = _learn(job, classifier, device, checkpoint, report), None
+    else:
+        record, held_out = _solve(job, classifier)
 
     shape = job.architecture
+    if held_out is None:
+        held_out = np.zeros((0, shape.classes), np.float32)
     sequences_a_second = job.bank.frame_rate / shape.hop
     record |= {
         "parameters": sum(weight.numel() for weight in classifier.parameters()),
         "multiply_adds": round(classifier.network.multiply_adds(shape.frames) * sequences_a_second),
-        "hardware": torch.cuda.get_device_name(device)
-        if device.type == "cuda"
-        else platform.machine(),
+        "hardware": record.get("hardware", platform.machine()),
     }
     block, classifier.network = classifier.network.for_saving(shape.network)
     if block is not shape.network:
         classifier.cpu()  # a graph runs where it was traced
     classifier.architecture = shape.model_copy(update={"network": block})
-    return classifier, record | {"architecture": classifier.architecture.model_dump(mode="json")}
+    record["architecture"] = classifier.architecture.model_dump(mode="json")
+    return classifier, record, held_out
 
 
 def score(job: Job, classifier: Classifier) -> np.ndarray:

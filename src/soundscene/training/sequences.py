@@ -42,6 +42,10 @@ class Sequences:
         self._steps = beside_the_frames(np.arange(frames))
         self._shifts = torch.zeros_like(self._lengths)
 
+    @property
+    def are_on_a_gpu(self) -> bool:
+        return self._frames.is_cuda
+
     def __len__(self) -> int:
         return len(self.clips)
 

@@ -11,13 +11,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch.nn import functional
 
 from soundscene.common import files
 from soundscene.common.errors import SoundsceneError
 from soundscene.models.classifier import Classifier
 from soundscene.models.recipe import Training
-from soundscene.training import augmentation
+from soundscene.training import augmentation, replay
 from soundscene.training.sequences import Sequences
 
 _EPSILON = 1e-8
@@ -58,6 +57,7 @@ class Trainer:
         counts = self.targets.bincount(minlength=classifier.architecture.classes)
         # Given each class's share for free, the network need not learn it (logit adjustment).
         self.priors = counts.clamp(min=1).log() * training.balanced
+        self._classes = torch.arange(len(counts), device=sequences.device)
         self.optimizer = _OPTIMIZERS[training.optimizer](
             classifier.parameters(),
             training.learning_rate,
@@ -65,6 +65,7 @@ class Trainer:
             weight_decay=training.weight_decay,
         )
         self.edges = batch_edges(len(sequences), training.batch)
+        self.replayed: replay.Replayed | None = None
         self.schedule = None
         if training.one_cycle:
             self.schedule = torch.optim.lr_scheduler.OneCycleLR(
@@ -75,22 +76,39 @@ class Trainer:
                 cycle_momentum=False,
             )
 
-    def step(self, numbers: torch.Tensor, count: int) -> torch.Tensor:
-        """Learn from the training's batch number ``count``. Returns its loss."""
-        training = self.training
-        if training.optimizer == "adam":
-            # Keras 1.0.4 adds epsilon before correcting the bias, and torch after.
-            self.optimizer.param_groups[0]["eps"] = _EPSILON / math.sqrt(1 - 0.999**count)
+    def loss(self, numbers: torch.Tensor) -> torch.Tensor:
+        """Of the batch of these sequences."""
         inputs = self.classifier.normalize(self.sequences.read(numbers))
         targets = self.targets[numbers]
-        if training.mixup:
-            targets = functional.one_hot(targets, len(self.priors)).float()
-            inputs, targets = augmentation.mix(inputs, targets, training.mixup)
-        if training.recolour:
-            inputs = augmentation.recolour(inputs, training.recolour)
-        loss = self.classifier.network.loss(inputs, targets, self.priors)
-        self.optimizer.zero_grad()
-        loss.backward()
+        if self.training.mixup:
+            targets = (targets[:, None] == self._classes).float()
+            inputs, targets = augmentation.mix(inputs, targets, self.training.mixup)
+        if self.training.recolour:
+            inputs = augmentation.recolour(inputs, self.training.recolour)
+        return self.classifier.network.loss(inputs, targets, self.priors)
+
+    def tune(self) -> None:
+        """From now on use the tuned step for a GPU, if it agrees with the plain one."""
+        # cuDNN's bfloat16 convolutions work on channels that lie last.
+        for weight in (weight for weight in self.classifier.parameters() if weight.ndim == 4):
+            weight.data = weight.data.contiguous(memory_format=torch.channels_last)
+        order = np.random.default_rng(self.seed).permutation(len(self.sequences))
+        numbers = torch.from_numpy(order).to(self.sequences.device)
+        self.replayed = replay.if_it_agrees(
+            self.classifier, self.loss, numbers, self.training.batch
+        )
+
+    def step(self, numbers: torch.Tensor, count: int) -> torch.Tensor:
+        """Learn from the training's batch number ``count``. Returns its loss."""
+        if self.training.optimizer == "adam":
+            # Keras 1.0.4 adds epsilon before correcting the bias, and torch after.
+            self.optimizer.param_groups[0]["eps"] = _EPSILON / math.sqrt(1 - 0.999**count)
+        if self.replayed and len(numbers) == self.training.batch:
+            loss = self.replayed(numbers)
+        else:
+            loss = self.loss(numbers)
+            self.optimizer.zero_grad()
+            loss.backward()
         self.optimizer.step()
         if self.schedule:
             self.schedule.step()
@@ -134,6 +152,10 @@ class Trainer:
         state = torch.load(checkpoint, map_location="cpu", weights_only=True)
         self.classifier.load_state_dict(state["weights"])
         self.optimizer.load_state_dict(state["optimizer"])
+        # Fused optimizers need each weight's moments to be laid out like it, on any device.
+        for weight, moments in self.optimizer.state.items():
+            for name in (name for name in moments if name != "step"):
+                moments[name] = torch.empty_like(weight).copy_(moments[name])
         if self.schedule:
             self.schedule.load_state_dict(state["schedule"])
         return History(**state["history"])

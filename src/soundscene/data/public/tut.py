@@ -13,6 +13,7 @@ from soundscene.common.errors import SoundsceneError, listing
 from soundscene.data.public import lists
 
 TERMS = "TUT end-user agreement: non-commercial research only, cite the authors, do not pass on"
+DEVELOPMENT_CLIPS, EVALUATION_CLIPS = 1170, 390  # in 2016
 
 
 def _recording(names: pd.Series) -> pd.Series:

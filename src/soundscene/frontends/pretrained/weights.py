@@ -7,16 +7,16 @@ from pathlib import Path
 from soundscene.common import environment, memo
 from soundscene.common.errors import SoundsceneError
 from soundscene.common.progress import say
-from soundscene.frontends.features import Encoder
+from soundscene.frontends.features import Encoder, Features
 
 WEIGHTS = "model.safetensors"
 #: No other file is fetched or opened, so no code from the hub can run.
 FILES = ("config.json", "tokenizer.json", WEIGHTS)
-_EXTRA = ("transformers", "huggingface_hub", "onnx", "onnxruntime")
+LIBRARIES = ("transformers", "huggingface_hub", "onnx", "onnxruntime")
 
 
 def require_the_extra() -> None:
-    if not all(map(importlib.util.find_spec, _EXTRA)):
+    if not all(map(importlib.util.find_spec, LIBRARIES)):
         raise SoundsceneError("A pretrained encoder needs the extra soundscene[pretrained].")
 
 
@@ -34,13 +34,13 @@ def _sha256(folder: Path) -> str:
     return memo.remembered(["sha256", *unchanged], work_out)
 
 
-def as_named(encoder: Encoder) -> Encoder:
-    """The encoder for a new model. A folder that the user names wins over the settings."""
-    named = environment.weights()
-    if named is None or (sha256 := _sha256(named)) == encoder.sha256:
-        return encoder
+def as_named(features: Features) -> Features:
+    """The features for a new model. A folder of weights that the user names wins over theirs."""
+    named, encoder = environment.weights(), features.encoder
+    if named is None or encoder is None or (sha256 := _sha256(named)) == encoder.sha256:
+        return features
     say(f"The weights in {named} are not those of {encoder.name}. The model will need them too.")
-    return Encoder(sha256=sha256)
+    return features.model_copy(update={"encoder": Encoder(sha256=sha256)})
 
 
 def refuse_others(encoder: Encoder, folder: Path) -> None:

@@ -99,7 +99,7 @@ class Head(Texture):
         remote = max(remoteness.quantile(_REMOTE).item(), _LEAST_REMOTE)
         margin = conditions.margin(len(points))
         self.keep(limits=torch.tensor([strange * margin, 1 - (1 - remote) / margin**0.5]))
-        return held_out
+        return held_out._replace(logits=examples.spread_over_all(rows, held_out.logits))
 
 
 class AdaptiveTexture(Fitted):
@@ -115,12 +115,14 @@ class AdaptiveTexture(Fitted):
 
     fewest_frames = staticmethod(Texture.fewest_frames)
 
-    def fit(self, examples: Examples) -> None:
+    def fit(self, examples: Examples) -> torch.Tensor:
         self.gate.fit(examples)
         with_level, without_level, *_ = [head.learn(examples) for head in self.heads]
         # A small change of gain cannot be told from the sound, and misleads a head that trusts it.
         if with_level.accuracy < without_level.accuracy + _WORTH_OF_LEVEL:
             self.gate.checks[0].rule_out()
+            return without_level.logits
+        return with_level.logits
 
     def judge(self, frames: torch.Tensor, index: torch.Tensor) -> Judgement:
         sequences = frames[index]

@@ -17,6 +17,7 @@ def run() -> None:
     # Bad values of these are refused before any work.
     environment.workers()
     environment.device()
+    environment.tuned_step()
     chosen = params.read(Path("params.yaml"))
     git.shield(environment.project(), recordings.resolve(chosen.data))
     config.refuse_ignored_recordings(chosen)

@@ -6,13 +6,14 @@ from soundscene.common import files, spreadsheet
 from soundscene.common.errors import printable_lines
 from soundscene.data.splits import PHASES
 from soundscene.evaluation import predictions, scores
+from soundscene.models.recipe import System
 from soundscene.pipeline import front_end_files, paths, run_folder
 
 
 def run(system: dict[str, Any]) -> None:
     dataset, data = run_folder.read_dataset(), system["trained_on"]
     results: dict[str, Any] = {phase: run_folder.read_results(phase) for phase in PHASES}
-    table = predictions.table(results, system["weights"], dataset)
+    table = predictions.table(results, System(**system), dataset)
 
     summary = {"data": data, **scores.summarize(table, dataset)}
     summary |= scores.schedule(results, files.read_json(paths.EPOCHS))

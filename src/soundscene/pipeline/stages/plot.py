@@ -13,7 +13,9 @@ def run(title: str) -> None:
     checks = plots.points(run_folder.read_results("nonfull")).dropna(subset="validation")
     full = plots.points(run_folder.read_results("full"))
     converged, out = files.read_json(paths.EPOCHS), paths.METRICS
-    files.write_bytes(out / "confusion.png", plots.confusion(tested, title))
+    files.write_bytes(
+        out / "confusion.png", plots.confusion(tested, metrics.classes(tested), title)
+    )
     files.write_bytes(out / "curves.png", plots.curves(checks, full, converged, title))
 
     # DVC's template counts rows. Sorted and without names, they say nothing of any one clip.
