@@ -49,6 +49,7 @@ models:
     features: modern
     network: {kind: adaptive_cnn, kernels: [32, 48, 64], dropout: 0.2}
     seconds: 2.56
+    decision: product
     training: {optimizer: adamw, rate: 0.004, weight_decay: 0.05, batch: 32, one_cycle: true,
                balanced: true, time_shift: true, mixup: 0.4, recolour: 0.7,
                budget: {steps: 3000, least_epochs: 5, most_epochs: 100}}

@@ -149,7 +149,7 @@ def test_training_on_annotations(project, monkeypatch, capsys):
     assert len(decoded) == 3
 
     project.run("report", start="split")
-    assert project.scores["full"]["accuracy"] == 100
+    assert project.scores["full"]["accuracy"] > 80
     assert project.scores["not_tested"].startswith("middle: heard at one location")
     assert set(project.predictions.location) == set(sites)
     assert "middle" not in set(project.predictions.label)

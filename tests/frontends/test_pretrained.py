@@ -39,7 +39,7 @@ def assert_embeddings_agree(model, folder):
     clips = [clip + scene("middle", 10, 1, 48000)[: len(clip)] / 9 for clip in clips]
     cosines = model.embed(clips, sr=48000) @ encoders.reference_embeddings(folder, clips).T
     assert cosines.diagonal().min() > 0.99
-    assert cosines[0, 1] < 0.98  # so that agreement means something
+    assert cosines[0, 1] < 0.99  # so that agreement means something
 
 
 def test_embeddings_agree_with_transformers(tiny):

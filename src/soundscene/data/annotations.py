@@ -87,6 +87,8 @@ def _only(recordings: list[str]) -> str:
 
 
 def _of_audacity(name: str, first_row: int, cells: list[list[str]], file: str) -> Iterator[Mark]:
+    if first_row > 1:
+        say(f"The labels of {name} start in row {first_row}. What stands above it is not used.")
     for number, row in enumerate(cells, first_row):
         # A line that starts with a backslash gives the frequencies of the label above it.
         if not "".join(row).strip() or row[0].strip() == "\\":

@@ -81,7 +81,7 @@ def read(path: Path, is_header: Callable[[list[str]], bool]) -> tuple[int, list[
             text, encoding = ftfy.guess_bytes(path.read_bytes())
         except UnicodeDecodeError:
             raise SoundsceneError(f"{path} is not text. Save it as CSV UTF-8.") from None
-        readings = _text_readings(path, text)
+        readings = _text_readings(path, text.removeprefix("\ufeff"))
 
     found = []
     for rows in readings:

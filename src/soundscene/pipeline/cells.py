@@ -131,6 +131,7 @@ class Cell(NamedTuple):
         chosen, project, making = self.settings, Path.cwd(), self.making()
         system, features, *_ = selection.select(chosen, project)
         block, (clips, folder) = chosen.datasets[chosen.dataset], self.clips()
+        environment.store().mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(
             dir=environment.store(), ignore_cleanup_errors=True
         ) as out:

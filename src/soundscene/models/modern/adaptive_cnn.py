@@ -10,15 +10,13 @@ from soundscene.models.modern.compact import Compact
 from soundscene.models.modern.conditions import TO_4_KHZ, TO_7_KHZ, Condition, Gate
 from soundscene.models.network import Examples, Judgement
 
-#: A wrong level misleads this network badly, so only the usual levels are trusted.
-_USUAL = 0.85
 _CONDITIONS = (
-    Condition(1, "nothing", _USUAL),
+    Condition(1, "nothing"),
     Condition(1, "gain"),
-    Condition(TO_7_KHZ, "nothing", _USUAL),
+    Condition(TO_7_KHZ, "nothing"),
     Condition(TO_7_KHZ, "gain"),
     Condition(TO_7_KHZ, "colour"),
-    Condition(TO_4_KHZ, "nothing", _USUAL),
+    Condition(TO_4_KHZ, "nothing"),
     Condition(TO_4_KHZ, "gain"),
     Condition(TO_4_KHZ, "colour"),
 )

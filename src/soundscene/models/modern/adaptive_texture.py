@@ -31,8 +31,6 @@ _STRANGE, _REMOTE = 0.955, 0.955
 #: On tidy data those quantiles lie hardly above the usual, so each limit is at least this. The
 #: first is a multiple of the median.
 _LEAST_STRANGE, _LEAST_REMOTE = 1.75, 0.6
-#: The level is used only if held-out accuracy is this much higher with it than without.
-_WORTH_OF_LEVEL = 0.04
 
 
 class Head(Texture):
@@ -75,8 +73,8 @@ class Head(Texture):
         excess = torch.maximum(strange, remote)
         return Judgement(points @ self.weights + self.biases, excess / (1 + excess))
 
-    def learn(self, examples: Examples) -> discriminant.HeldOut:
-        """Fit to the examples as they come under this condition."""
+    def learn(self, examples: Examples) -> torch.Tensor:
+        """Fit to the examples as they come under this condition. Returns held-out logits."""
         if self.condition.changed == "colour":
             examples = microphones.through_others(examples)
         elif self.condition.changed == "gain":
@@ -99,7 +97,7 @@ class Head(Texture):
         remote = max(remoteness.quantile(_REMOTE).item(), _LEAST_REMOTE)
         margin = conditions.margin(len(points))
         self.keep(limits=torch.tensor([strange * margin, 1 - (1 - remote) / margin**0.5]))
-        return held_out._replace(logits=examples.spread_over_all(rows, held_out.logits))
+        return examples.spread_over_all(rows, held_out.logits)
 
 
 class AdaptiveTexture(Fitted):
@@ -117,12 +115,8 @@ class AdaptiveTexture(Fitted):
 
     def fit(self, examples: Examples) -> torch.Tensor:
         self.gate.fit(examples)
-        with_level, without_level, *_ = [head.learn(examples) for head in self.heads]
-        # A small change of gain cannot be told from the sound, and misleads a head that trusts it.
-        if with_level.accuracy < without_level.accuracy + _WORTH_OF_LEVEL:
-            self.gate.checks[0].rule_out()
-            return without_level.logits
-        return with_level.logits
+        held_out_logits = [head.learn(examples) for head in self.heads]
+        return held_out_logits[0]
 
     def judge(self, frames: torch.Tensor, index: torch.Tensor) -> Judgement:
         sequences = frames[index]

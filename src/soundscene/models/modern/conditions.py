@@ -14,8 +14,9 @@ from soundscene.models.network import Examples, Fitted, balanced_sample
 TO_14_KHZ, TO_9_KHZ, TO_7_KHZ, TO_4_KHZ = 53 / 60, 46 / 60, 41 / 60, 31 / 60
 #: Each measure's limit is a quantile of its values on held-out locations. On tidy data that is
 #: hardly above the usual, so the limits are also at least these multiples of the medians.
-_DISTANCE_QUANTILE, _CLIFF_QUANTILE, _GAP_QUANTILE = 0.96, 0.98, 0.99
-_LEAST_LIMITS = (1.5, 1.75, 2.5, 3.0)
+#: The last measure, the level, is held tightest, as a wrong one misleads a model badly.
+_QUANTILES = (0.96, 0.98, 0.99, 0.9)
+_LEAST_LIMITS = (1.5, 1.75, 2.5, 2.5)
 _MOST_SEQUENCES = 10_000
 
 
@@ -29,7 +30,6 @@ class Condition(NamedTuple):
 
     share: float  # of the bands, from the lowest
     changed: Literal["nothing", "gain", "colour"]  # within those bands
-    level_quantile: float = 0.97  # of the training levels count as unchanged
 
     def bands(self, out_of: int) -> int:
         return max(round(self.share * out_of), min(out_of, 8))
@@ -113,17 +113,12 @@ class Check(Fitted):
             measures.append(self._measures(profiles[held]))
         usual = torch.cat(measures)
         least = usual.abs().median(0).values * torch.tensor(_LEAST_LIMITS)
-        level_quantile = self.condition.level_quantile
-        quantiles = [_DISTANCE_QUANTILE, _CLIFF_QUANTILE, _GAP_QUANTILE, level_quantile]
-        rare = usual.quantile(torch.tensor(quantiles), 0).diagonal()
+        rare = usual.quantile(torch.tensor(_QUANTILES), 0).diagonal()
         limits = torch.maximum(rare, least) * margin(len(profiles)) ** 0.5 + 1e-3
         if self.condition.changed == "colour":
             limits[0] = 1e9  # any colour will do, and only a missing band rules this condition out
         self._estimate(profiles)
         self.keep(limits=limits)
-
-    def rule_out(self) -> None:
-        self.keep(limits=-torch.ones_like(self.limits))
 
 
 class Gate(nn.Module):

@@ -34,7 +34,6 @@ class HeldOut(NamedTuple):
     #: (point, class) calibrated logits. They are not a number for a point that was not held out.
     logits: torch.Tensor
     remoteness: torch.Tensor  # of each point that was held out
-    accuracy: float  # a share of those points
 
 
 def _sums(points: torch.Tensor, groups: torch.Tensor, count: int) -> tuple[torch.Tensor, ...]:
@@ -135,11 +134,10 @@ def fit(
     if (tested := ~logits[:, 0].isnan()).any():
         scores, truths = logits[tested].double().numpy(), labels[tested.numpy()]
         temperature = calibration.fit_temperature(scores, truths)
-        accuracy = np.mean(scores.argmax(1) == truths)
     else:
         fitted = (points @ weights + biases)[:, targets.unique()]
         lead = float((fitted.amax(1) - fitted.mean(1)).mean())
-        temperature, accuracy = max(lead / _USUAL_LEAD, 1.0), np.nan
+        temperature = max(lead / _USUAL_LEAD, 1.0)
     if basis is not None:
         weights, axes = basis @ weights, basis @ axes
 
@@ -147,4 +145,4 @@ def fit(
         return torch.where(scores > calibration.NEVER / 2, scores / temperature, scores)
 
     found = Discriminant(weights / temperature, calibrated(biases), axes, centroids)
-    return found, HeldOut(calibrated(logits), torch.cat(distances), float(accuracy))
+    return found, HeldOut(calibrated(logits), torch.cat(distances))
