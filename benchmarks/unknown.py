@@ -55,8 +55,8 @@ def new(folder: str) -> None:
         train, test = clips[(clips.fold != fold) & ~is_new], clips[(clips.fold == fold) | is_new]
         classifier = soundscene.SceneClassifier("modern_texture")
         model = classifier.fit(train.file, train.label, groups=train.location).model_
-        heard = [inputs.read(file, None, model.front_ends).log_mels["modern"] for file in test.file]
-        _, scores = model.judge(lambda part, heard=heard: heard)
+        heard = [inputs.read(file, None, model.front_ends) for file in test.file]
+        _, scores = model.judge(heard)
         truth = is_new[test.index].to_numpy()
         shares = (100 * np.mean(scores[side] > 0.5) for side in (truth, ~truth))
         row(", ".join(left_out), *shares, roc_auc_score(truth, scores))

@@ -41,7 +41,7 @@ def task():
     return faint_bands(48, seed=0), faint_bands(60, seed=1)
 
 
-@pytest.mark.parametrize("model", [name for name in DEFAULTS.models if name != "modern"])
+@pytest.mark.parametrize("model", [n for n in DEFAULTS.models if n != "modern" and "clap" not in n])
 def test_every_system_learns_and_none_would_without_learning(model, task):
     """Shuffled labels stand for a broken system: the test must be one that it fails."""
     (clips, labels), test = task

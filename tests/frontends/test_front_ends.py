@@ -36,22 +36,24 @@ def test_valenti_is_the_papers_front_end(tmp_path):
 
 @pytest.mark.parametrize("name", FRONT_ENDS)
 def test_log_mels_agree_with_librosa(name, tmp_path):
-    features = FRONT_ENDS[name].model_copy(update={"mfcc": None})
+    features = FRONT_ENDS[name].model_copy(update={"mfcc": None, "encoder": None})
     mels = librosa.feature.melspectrogram(
         y=SOUND,
-        sr=44100,
+        sr=features.sample_rate,
         n_fft=features.fft,
         hop_length=features.hop,
         win_length=features.window,
-        window=scipy.signal.get_window("hamming", features.window, not features.symmetric),
+        window=scipy.signal.get_window(features.taper, features.window, not features.symmetric),
         center=features.centred,
         pad_mode="reflect",
         power=features.power,
         n_mels=features.bands,
+        fmin=features.lowest,
+        fmax=features.highest,
         htk=features.htk,
         norm="slaney" if features.unit_area else None,
     )
-    ours = extract(save(tmp_path / "a.wav", SOUND, 44100, subtype="FLOAT"), features)
+    ours = extract(save(tmp_path / "a.wav", SOUND, features.sample_rate, subtype="FLOAT"), features)
     np.testing.assert_allclose(ours, np.log(mels + features.floor).T, atol=1e-3)
 
 
@@ -83,8 +85,9 @@ def test_block_boundaries_do_not_matter(cuts, length, rate):
 
 @pytest.mark.parametrize("name", FRONT_ENDS)
 def test_silence_and_band_limited_sound_are_finite(name, tmp_path):
+    features = FRONT_ENDS[name].model_copy(update={"encoder": None})
     for samples in (np.zeros(8000), scene("low", rate=8000), np.ones(1) / 2):
-        assert np.isfinite(extract(save(tmp_path / "a.wav", samples, 8000), FRONT_ENDS[name])).all()
+        assert np.isfinite(extract(save(tmp_path / "a.wav", samples, 8000), features)).all()
 
 
 @pytest.mark.filterwarnings("ignore:Empty filters")
