@@ -23,13 +23,19 @@ def test_tutorial_from_a_wheel_with_the_checkout_gone(tmp_path, project):
     record_scenes(tmp_path / "recordings", each=2)
     (tmp_path / "recordings/low").rename(tmp_path / "recordings/park")
     save(tmp_path / "walk.wav", np.concatenate([scene("low", 20), scene("high", 20)]))
-    shell("".join(commands("docs/tutorial.md")), tmp_path, **installed)
+    save(tmp_path / "season/north/20250501_063000.WAV", scene("high", 12))
+    steps = commands("docs/tutorial.md")
+    # Exporting modern takes a minute, and has a test of its own.
+    output = shell("".join(step for step in steps if "export" not in step), tmp_path, **installed)
+    assert "Extracted 2 clips; 6 were in the store" in output
     made = tmp_path / "my-scenes"
-    assert [line.split("\t")[2] for line in (made / "walk.txt").read_text().splitlines()] == [
+    assert [
+        line.split("\t")[2] for line in (made / "data/own/walk.txt").read_text().splitlines()
+    ] == [
         "park",
         "high",
     ]
-    assert (made / "scenes.onnx").exists()
+    assert "north,2025-05-01,6,high,12,1" in (made / "shares.csv").read_text()
     assert not list(made.rglob("*.py"))
     assert "Nothing was written" in shell(
         "soundscene init my-scenes", tmp_path, fails=True, **installed

@@ -42,7 +42,7 @@ def listed(tmp_path):
     ("name", "text"),
     [
         ("walk.txt", AUDACITY),
-        ("walk.wav.txt", AUDACITY),
+        ("walk.wav.txt", "My walk\n\nstart\tend\tlabel\n" + AUDACITY),
         ("WALK.TXT", "\ufeff" + AUDACITY.replace("\n", "\r\n\r\n")),
         ("walk.txt", AUDACITY.replace(".", ",")),
         ("walk.txt", AUDACITY.replace("\n", "\n\\\t100.000000\t-1.000000\n")),
@@ -72,6 +72,8 @@ def test_every_way_to_mark_two_ranges(name, text, listed):
         ("walk.txt", AUDACITY + "10\t20\tcar", r"walk.txt, row 3 \(car\) overlaps walk.txt, row 1"),
         ("walk.txt", AUDACITY + "30\t20\tcar", "row 3: it ends before it starts"),
         ("walk.txt", AUDACITY + "soon\t20\tcar", "row 3: 'soon' is no time"),
+        ("walk.txt", "n/a\t20\tcar\n" + AUDACITY, "row 1: 'n/a' is no time"),
+        ("manifest.csv", MANIFEST + 'walk.wav,"4,000","4,100",car', "both points and commas"),
         ("walk.txt", "5\t5\tpark", "mark no stretch of sound"),
         (TABLE, RAVEN.replace("Annotation", "Notes"), "it has no annotations"),
         (TABLE, RAVEN.replace("Annotation", "A\tB").replace("8000.0", "8000.0\tx"), "any of A, B"),

@@ -41,6 +41,12 @@ def _is_audacitys(cells: list[str]) -> bool:
     return times[:2] == [True, True] and times[2:4] != [True, True]
 
 
+def _could_be_audacitys(cells: list[str]) -> bool:
+    """A first label with one bad time is a fault to name, and no title to pass over."""
+    has_a_time = any(map(marks.is_time, cells[:2])) and "\t" not in "".join(cells)
+    return _is_audacitys(cells) or (len(cells) > 2 and has_a_time)
+
+
 def _first_row(cells: list[str]) -> bool:
     return raven.is_header(cells) or _is_audacitys(cells)
 
@@ -87,8 +93,6 @@ def _only(recordings: list[str]) -> str:
 
 
 def _of_audacity(name: str, first_row: int, cells: list[list[str]], file: str) -> Iterator[Mark]:
-    if first_row > 1:
-        say(f"The labels of {name} start in row {first_row}. What stands above it is not used.")
     for number, row in enumerate(cells, first_row):
         # A line that starts with a backslash gives the frequencies of the label above it.
         if not "".join(row).strip() or row[0].strip() == "\\":
@@ -134,8 +138,10 @@ def find(folder: Path, contents: folders.Contents) -> dict[str, Sheet]:
     for name in candidates(contents.others):
         if not (sheet := sheets.read(folder / name, _first_row)):
             continue
-        if raven.is_header(sheet[1][0]) or recordings.beside(name):
+        if raven.is_header(sheet[1][0]):
             found[name] = sheet
+        elif recordings.beside(name):
+            found[name] = sheets.read(folder / name, _could_be_audacitys) or sheet
         else:
             say(f"{name} looks like Audacity's labels, but no recording beside it has that name.")
     return found

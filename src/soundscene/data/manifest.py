@@ -197,6 +197,10 @@ def read(path: Path) -> list[Row] | None:
             rows.append(_parse(number, cells, positions))
         except ValueError as error:
             faults.append(f"row {number}: {error}")
+    columns = [positions[column] for column in ("start", "end") if column in positions]
+    times = "".join(cells[n] for cells in body for n in columns if n < len(cells))
+    if "," in times and "." in times:
+        faults.append("its times have both points and commas. Leave out any thousands separator.")
     if faults or not rows:
         raise SoundsceneError(f"{path} cannot be used:{listing(faults or ['it lists no clips.'])}")
     return rows

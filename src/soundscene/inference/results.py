@@ -10,14 +10,14 @@ from typing import Any
 from soundscene.common import spreadsheet
 from soundscene.common.errors import SoundsceneError, listing
 from soundscene.common.progress import say
-from soundscene.data import folders, marks, sheets
+from soundscene.data import folders, manifest, marks, sheets
 from soundscene.evaluation.shares import Scene
 
 _COLUMNS = {"file", "start", "end", "label"}
 
 
 def _names(cells: list[str]) -> list[str]:
-    return [cell.strip().lower() for cell in cells]
+    return [manifest.bare(cell).replace("starttime", "start_time") for cell in cells]
 
 
 def _rows(path: Path) -> dict[int, dict[str, Any]] | None:
@@ -43,7 +43,7 @@ def _rows(path: Path) -> dict[int, dict[str, Any]] | None:
 
 def _scene(site: str, row: dict[str, Any]) -> Scene:
     start, end = (marks.seconds(str(row.get(column, ""))) for column in ("start", "end"))
-    if not 0 <= end - start < 1e9 or not (label := str(row.get("label", "")).strip()):
+    if not 0 <= end - start < 1e9 or not (label := manifest.tidy(str(row.get("label", "")))):
         raise ValueError("it needs a label, and an end after its start.")
     stamp = str(row.get("start_time") or "").strip()
     try:
