@@ -20,7 +20,7 @@ def run(results: Path, by: str | None, timezone: str | None, report: Path | None
     def noting_offsets() -> Iterator[shares.Scene]:
         for scene in reading.scenes(results):
             if scene.start:
-                offsets.add(scene.start.strftime("UTC%z") if scene.start.tzinfo else "no zone")
+                offsets.add(scene.start.tzname() or "no zone")
             yield scene
 
     table = shares.seconds_by_hour(noting_offsets(), zone)

@@ -51,6 +51,7 @@ def stage_settings(params: Params, project: Path) -> dict[str, dict[str, Any]]:
     shown |= {f"features.{name}": block for name, block in features.items()}
     shown |= {f"models.{params.model}": params.models[params.model]}
     shown |= {f"models.{name}": recipe for name, recipe in full.models.items()}
+    data = "your own recordings" if params.dataset == "own" else system.trained_on
     return {
         "download": {"source": source},
         "features": {
@@ -65,7 +66,7 @@ def stage_settings(params: Params, project: Path) -> dict[str, dict[str, Any]]:
         "converged_epoch": {},
         "train_full": _training(full, project),
         "evaluate": {"system": system},
-        "plot": {"title": f"{system.name} on {system.trained_on}"},
+        "plot": {"title": f"{system.name} on {data}"},
         "package": {"system": system},
         "report": {"model": system.name, "source": source, "shown": shown},
     }
