@@ -92,9 +92,18 @@ def test_other_results_are_never_mixed_in_or_overwritten(predict, model, tmp_pat
         main(["predict", "other", "in/north", "--timeline", "--out", "out"])
 
     (tmp_path / f"{NIGHT}.txt").write_text("mine")
-    with pytest.raises(SystemExit, match="is no result of this command"):
+    with pytest.raises(SystemExit, match="is not as this command wrote it"):
         predict("in", "--out", "in", "--format", "audacity")
     assert (tmp_path / f"{NIGHT}.txt").read_text() == "mine"
+
+
+def test_a_corrected_result_outlives_a_change_of_its_recording(predict, tmp_path):
+    predict("in", "--out", "in", "--format", "audacity")
+    (tmp_path / f"{NIGHT}.txt").write_text("corrected")
+    (tmp_path / NIGHT).touch()
+    with pytest.raises(SystemExit, match="is not as this command wrote it"):
+        predict("in", "--out", "in", "--format", "audacity")
+    assert (tmp_path / f"{NIGHT}.txt").read_text() == "corrected"
 
 
 def test_a_run_goes_on_after_a_crash_and_two_runs_do_not_share_a_folder(predict, tmp_path):

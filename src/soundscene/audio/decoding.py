@@ -26,11 +26,12 @@ class _Forward(soundfile.SoundFile):
 
 
 def _pcm_blocks(file: _Forward, doubts: list[str]) -> Iterator[np.ndarray]:
-    count = 0
+    # numpy turns 16 bits into floats several times faster than libsndfile does.
+    count, kind = 0, "int16" if file.subtype == "PCM_16" else "float32"
     # Reading on past the stated end would take a trailing tag for damaged sound.
-    while len(block := file.read(min(BLOCK, file.frames - count), "float32", always_2d=True)):
+    while len(block := file.read(min(BLOCK, file.frames - count), kind, always_2d=True)):
         count += len(block)
-        yield block
+        yield block * np.float32(2**-15) if kind == "int16" else block
     if file.format == "FLAC" and file.frames == 2 * count:
         doubts.append("its header states twice its length")  # as Frontier Labs recorders write
     elif count < file.frames < _UNKNOWN:

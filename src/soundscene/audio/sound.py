@@ -84,6 +84,10 @@ def mono(sound: Sound) -> Iterator[np.ndarray]:
 
 
 def is_silent(samples: np.ndarray) -> bool:
+    # The start of nearly any sound has more energy than all of a silence could.
+    start = samples[:1024]
+    if start.var() * len(start) > FAINT * len(samples):
+        return False
     power = samples.var()
     if not NOTHING < power <= FAINT:
         return bool(power <= NOTHING)

@@ -68,11 +68,8 @@ def _match(path: Path, rows: list[manifest.Row], recordings: list[str]) -> list[
     faults, inside = [], f"{path.parent.absolute().as_posix()}/"
     for row in rows:
         name = posixpath.normpath(row.file).removeprefix(inside)
-        matches = (
-            [name]
-            if name in exact
-            else by_path[folders.loosely(name)] or by_name[folders.loosely(name)]
-        )
+        loose = folders.loosely(name)
+        matches = [name] if name in exact else by_path[loose] or by_name[loose]
         if len(matches) != 1:
             cause = "matches several files" if matches else "is not a recording inside the folder"
             faults.append(f"row {row.number}: {row.file} {cause}.")

@@ -17,6 +17,8 @@ from soundscene.common.errors import SoundsceneError
 from soundscene.frontends.base import Array, FrontEnd, FrontEndSettings, Recording, Signal
 from soundscene.frontends.features import Features
 
+_GROUPS = 4  # of mel filters
+
 
 @functools.cache
 def _mel_filters(features: Features) -> np.ndarray:
@@ -80,12 +82,27 @@ class LogMels(FrontEnd):
     def is_silent(self, block: np.ndarray) -> bool:
         return sound.is_silent(block)
 
-    def _of_magnitudes(self, magnitudes: Array, xp: ModuleType = np) -> Array:
-        """From (frame, bin) to (frame, band)."""
-        floor = self.features.floor
-        mels = magnitudes**self.features.power @ xp.asarray(self.filterbank)
+    @functools.cached_property
+    def _filter_groups(self) -> list[tuple[slice, np.ndarray]]:
+        """Neighbouring filters, with only the bins that they cover. Most of the bank is zeros."""
+        groups = []
+        for filters in np.array_split(self.filterbank, min(_GROUPS, self.features.bands), axis=1):
+            if self.features.power == 2:  # a row each for a bin's real and imaginary part
+                filters = filters.repeat(2, axis=0)
+            covered = np.flatnonzero(filters.any(axis=1))
+            bins = slice(covered.min(initial=len(filters)), covered.max(initial=-1) + 1)
+            groups.append((bins, filters[bins].copy()))
+        return groups
+
+    def _mels(self, spectrum: np.ndarray) -> np.ndarray:
+        """From complex (frame, bin), which is overwritten, to (frame, band)."""
+        parts = spectrum.view(np.float32)
+        values = np.square(parts, out=parts) if self.features.power == 2 else np.abs(spectrum)
+        return np.hstack([values[:, bins] @ filters for bins, filters in self._filter_groups])
+
+    def _log(self, mels: Array, xp: ModuleType = np) -> Array:
         # This is log(mels + floor). ONNX optimizers would drop the addition of so small a number.
-        return xp.log(mels / floor + 1) + float(np.log(floor))
+        return xp.log(mels / self.features.floor + 1) + float(np.log(self.features.floor))
 
     def _padded(self, blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         """The samples, repeated if they do not fill one frame, and reflected at both ends."""
@@ -110,7 +127,7 @@ class LogMels(FrontEnd):
             if len(waiting) >= size:
                 frames = sliding_window_view(waiting, size)[::hop]
                 spectrum = scipy.fft.rfft(frames * self._window, overwrite_x=True)
-                yield self._of_magnitudes(np.abs(spectrum))
+                yield self._log(self._mels(spectrum))
                 waiting = waiting[len(frames) * hop :]
 
     def log_mels_of_tensor(self, waveform: Array) -> Array:
@@ -127,4 +144,5 @@ class LogMels(FrontEnd):
         waves = scipy.fft.rfft(np.diag(self._window).astype(float))
         basis = torch.asarray(np.c_[waves.real, waves.imag].astype(np.float32))
         real, imaginary = (frames @ basis).chunk(2, 1)
-        return self._of_magnitudes((real.square() + imaginary.square()).sqrt(), torch)
+        magnitudes = (real.square() + imaginary.square()).sqrt()
+        return self._log(magnitudes**self.features.power @ torch.asarray(self.filterbank), torch)

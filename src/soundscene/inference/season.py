@@ -5,7 +5,7 @@ import json
 import os
 import threading
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import filelock
 import xxhash
@@ -15,6 +15,16 @@ from soundscene.common.errors import SoundsceneError
 
 _ABOUT, _JOURNAL, _LOCK = (f".soundscene/{name}" for name in ("about.json", "done.jsonl", "lock"))
 _ENDS = 1 << 16  # bytes
+
+
+class _Note(NamedTuple):
+    """What the journal knows of one result."""
+
+    recording: str  # its `state`
+    result: str  # a digest
+
+
+_BEGUN = _Note("", "")
 
 
 def _absolute(path: Path) -> Path:
@@ -63,7 +73,7 @@ class Season(contextlib.ExitStack):
                 opening.enter_context(filelock.FileLock(self.out / _LOCK, timeout=0))
             except filelock.Timeout:
                 raise SoundsceneError(f"Another run is writing to {self.out}.") from None
-            self._states = self._read_journal()
+            self._notes = self._read_journal()
             if (self.out / _ABOUT).exists():
                 self._go_on_from(files.read_json(self.out / _ABOUT))
             about = {"settings": self._settings, "ending": self.ending, "root": str(self.root)}
@@ -72,8 +82,8 @@ class Season(contextlib.ExitStack):
         return self
 
     def _go_on_from(self, about: dict[str, Any]) -> None:
-        if not any((self.out / f"{key}{about['ending']}").exists() for key in self._states):
-            self._states.clear()  # there is no result that a new one could be mixed with
+        if not any((self.out / f"{key}{about['ending']}").exists() for key in self._notes):
+            self._notes.clear()  # there is no result that a new one could be mixed with
             files.write_text(self.out / _JOURNAL, "")
             return
         theirs = about["settings"]
@@ -91,38 +101,45 @@ class Season(contextlib.ExitStack):
                 "folder. To keep several sites in one, give the folder that holds them all."
             )
 
-    def _read_journal(self) -> dict[str, str]:
+    def _read_journal(self) -> dict[str, _Note]:
         journal = self.out / _JOURNAL
         text = journal.read_text("ascii") if journal.exists() else ""
         whole, _, _ = text.rpartition("\n")  # a crash can leave part of a line
-        states = dict(map(json.loads, whole.splitlines()))
-        files.write_text(journal, "".join(f"{json.dumps(entry)}\n" for entry in states.items()))
-        return states
+        notes = {key: _Note(*note) for key, note in map(json.loads, whole.splitlines())}
+        files.write_text(journal, "".join(f"{json.dumps(entry)}\n" for entry in notes.items()))
+        return notes
 
     def _key(self, recording: Path) -> str:
         return _absolute(recording).relative_to(self.root).as_posix()
 
-    def _note(self, recording: Path, now: str) -> None:
+    def _note(self, recording: Path, note: _Note) -> None:
         with self._writing, (self.out / _JOURNAL).open("a", encoding="ascii") as journal:
-            journal.write(f"{json.dumps([self._key(recording), now])}\n")
+            journal.write(f"{json.dumps([self._key(recording), note])}\n")
 
     def result(self, recording: Path) -> Path:
         return self.out / f"{self._key(recording)}{self.ending}"
 
     def is_done(self, recording: Path) -> bool:
-        noted = self._states.get(self._key(recording))
-        return bool(noted) and self.result(recording).exists() and noted == state(recording)
+        note = self._notes.get(self._key(recording), _BEGUN)
+        return self.result(recording).exists() and note.recording == state(recording)
 
     def begin(self, recording: Path) -> None:
         """Remove any outdated result, which must not outlive a failure."""
-        if self._key(recording) not in self._states and self.result(recording).exists():
+        result, note = self.result(recording), self._notes.get(self._key(recording))
+        # Labels that were corrected by ear are worth far more than a new result.
+        if (
+            result.exists()
+            and note != _BEGUN
+            and (not note or note.result != files.file_digest(result))
+        ):
             raise SoundsceneError(
-                f"{recording}: {self.result(recording)} is there already, and is no result of "
-                "this command. Move it away."
+                f"{recording}: {result} is in the way, and is not as this command wrote it. "
+                "Move it away."
             )
-        self._note(recording, "")
-        self.result(recording).unlink(missing_ok=True)
+        self._note(recording, _BEGUN)
+        result.unlink(missing_ok=True)
 
     def finish(self, recording: Path, state_before: str, text: str) -> None:
-        files.write_bytes(self.result(recording), text.encode(errors="backslashreplace"))
-        self._note(recording, state_before)
+        result = self.result(recording)
+        files.write_bytes(result, text.encode(errors="backslashreplace"))
+        self._note(recording, _Note(state_before, files.file_digest(result)))

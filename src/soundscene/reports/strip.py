@@ -11,7 +11,7 @@ from soundscene.inference.timeline import Timeline
 from soundscene.reports import colours
 from soundscene.reports.drawing import Picture
 
-_HERTZ = (100, 250, 500, 1000, 2000, 4000, 8000, 16000, 32000, 64000, 128000)
+_HERTZ = (100, 500, 1000, 2000, 4000, 8000, 16000, 32000, 64000, 128000)
 #: Seconds between the marks of the time axis.
 _STEPS = (1, 2, 5, 10, 15, 30, *(60 * n for n in (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720)))
 _MOST_MARKS, _MOST_COLUMNS = 8, 2000
