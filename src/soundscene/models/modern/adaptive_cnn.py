@@ -23,6 +23,9 @@ _CONDITIONS = (
 _WIDTHS = (1, TO_7_KHZ, TO_4_KHZ)
 #: The shares of a training batch that lose their level, and their whole mean spectrum.
 _LEVELLESS, _COLOURLESS = 0.3, 0.25
+#: The network learns fewer sequences than this by heart, and is then too sure of its answers.
+_PLENTY = 5000
+_LEAST_TRUST = 0.3
 
 
 class AdaptiveCnn(Compact):
@@ -33,6 +36,7 @@ class AdaptiveCnn(Compact):
     ) -> None:
         super().__init__(bands, classes, kernels=kernels, dropout=dropout)
         self.gate = Gate(_CONDITIONS, bands)
+        self.trust = nn.Buffer(torch.ones(1))  # multiplies the logits
         self.level_bands = _CONDITIONS[-1].bands(bands)
         self.head_regions = [max(1, int(width * self.regions)) for width in _WIDTHS]
         self.narrow_heads = nn.ModuleList(
@@ -50,6 +54,7 @@ class AdaptiveCnn(Compact):
 
     def prepare(self, examples: Examples) -> None:
         self.gate.fit(examples)
+        self.trust[:] = min(max((len(examples.labels) / _PLENTY) ** 0.5, _LEAST_TRUST), 1)
         self.mean[:], self.std[:] = examples.mean, examples.std
 
     def _view(
@@ -87,5 +92,5 @@ class AdaptiveCnn(Compact):
         logits = self._logits(self._view(trusted, self.levelless[chosen], self.colourless[chosen]))
         heads = self.head_numbers[chosen][None, :, None].expand_as(logits[:1])
         # Without colour the network is right less often than it believes.
-        trust = torch.where(self.colourless[chosen, None], 0.5, 1.0)
+        trust = self.trust * torch.where(self.colourless[chosen, None], 0.5, 1.0)
         return Judgement(trust * logits.gather(0, heads)[0])
