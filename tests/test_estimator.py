@@ -120,6 +120,7 @@ def test_searches_and_pipelines(tmp_path):
     assert cross_val_score(head, table.file, labels, cv=2).tolist() == [1, 1]
 
 
+@pytest.mark.slow
 def test_a_script_with_no_main_guard_and_several_jobs(tmp_path):
     record_scenes(tmp_path, each=4)
     (tmp_path / "script.py").write_text(

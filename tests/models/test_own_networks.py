@@ -22,6 +22,7 @@ NETWORK = re.search(r"```python\n(.*?)```", GUIDE, re.DOTALL)[1]
 BLOCK = params.YAML(typ="safe").load(re.search(r"```yaml\n(.*?)```", GUIDE, re.DOTALL)[1])["models"]
 
 
+@pytest.mark.slow
 def test_the_guides_network_gets_everything(project, tmp_path, capsys):
     (source := project.root / "networks.py").write_text(NETWORK)
     project.set(**{f"models.{name}": block for name, block in BLOCK.items()})

@@ -58,7 +58,7 @@ def test_reruns_and_experiments(project):
     stored = project.sh("git rev-list --all --objects")
     assert "params.yaml" in stored
     assert not any(
-        word in stored for word in (".wav", "data/own/", "report.html", "predictions.csv")
+        word in stored for word in (".wav", "data/own/", "data/report.html", "predictions.csv")
     )
 
 

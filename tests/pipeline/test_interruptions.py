@@ -130,6 +130,7 @@ def test_a_checkpoint_serves_only_the_job_that_made_it(change, project, disk, ca
     assert ("Resuming at 50%" in capsys.readouterr().err) == (change == "nothing")
 
 
+@pytest.mark.slow
 def test_a_second_run_is_refused_and_the_first_goes_on(project):
     project.set(**LONG)
     with background("dvc exp run -n first -S seq_len=0.5", project.root) as first:

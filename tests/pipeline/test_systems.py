@@ -211,6 +211,7 @@ def test_a_file_that_may_be_cut_off_is_named_in_the_report(project):
     assert "1 file(s) may be cut off:\n  low/note.ogg" in page
 
 
+@pytest.mark.slow
 def test_one_long_clip_hardly_moves_the_probabilities(project):
     def log_loss(frames_of_the_first):
         def make(number):

@@ -12,6 +12,7 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
 
+@pytest.mark.slow
 def test_nothing_in_the_model_folder_is_ever_deleted(project, model_folder):
     folder, theirs = project.root / "data/model", contents(model_folder)
     shutil.copytree(model_folder, folder)

@@ -6,7 +6,7 @@ from soundscene.reports import plots
 
 def confusion(*labels):
     table = pd.DataFrame({"label": labels, "predicted": labels})
-    return plots.confusion(table.assign(**{f"p_{label}": 0.5 for label in labels}), "title")
+    return plots.confusion(table, list(labels), "title")
 
 
 @pytest.mark.filterwarnings("error")  # matplotlib warns of each letter that it draws as a box
