@@ -1,6 +1,7 @@
 """Working through many files on all cores."""
 
 import collections
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
@@ -12,6 +13,12 @@ from soundscene.common.errors import SoundsceneError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_local = threading.local()
+
+
+def cores() -> int:
+    """How many cores this thread may keep busy: all, or its share of those of `each`."""
+    return getattr(_local, "cores", None) or environment.workers()
 
 
 def attempt(function: Callable[..., Result], *arguments: object) -> Result | SoundsceneError:
@@ -30,8 +37,9 @@ def each(
     With a ``title``, a progress bar is shown.
     """
     workers = environment.workers()
+    share = max(1, workers // max(len(items), 1))
     pending: collections.deque[Future[Result | SoundsceneError]] = collections.deque()
-    pool = ThreadPoolExecutor(workers)
+    pool = ThreadPoolExecutor(workers, initializer=setattr, initargs=(_local, "cores", share))
     try:
         with threadpool_limits(1, "blas"):
             for item in progress.bar(title, items, unit="") if title else items:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from soundscene.common import spreadsheet
 from soundscene.common.progress import say
 from soundscene.data import manifest, marks
 
@@ -74,5 +75,5 @@ def selections(name: str, header_number: int, cells: list[list[str]]) -> Iterato
             start = marks.seconds(row[_OFFSET]) if row.get(_OFFSET) else begin
         except ValueError as error:
             raise ValueError(f"row {number}: {error}") from None
-        first = file(row, "begin")
-        yield Selection(number, row.get(label, ""), start, end - begin, first, file(row, "end"))
+        text = spreadsheet.unguarded(row.get(label, ""))
+        yield Selection(number, text, start, end - begin, file(row, "begin"), file(row, "end"))

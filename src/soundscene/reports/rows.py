@@ -96,7 +96,10 @@ def _raven(out: TextIO, columns: Sequence[str], texts: Texts) -> Iterator[Writer
 
     def write(row: Row) -> None:
         box = (row["start"], row["end"], 0, _RAVEN_TOP)
-        answer = (printable(row["label"]), _shown("probability", row["probability"]))
+        answer = (
+            spreadsheet.guarded(printable(row["label"])),
+            _shown("probability", row["probability"]),
+        )
         _tabbed(out, next(numbers), "Spectrogram 1", 1, *box, *answer)
 
     _tabbed(out, *_RAVEN_COLUMNS)

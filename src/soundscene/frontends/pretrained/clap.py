@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from soundscene.common import environment, files, memo
+from soundscene.common import environment, files, memo, threads
 from soundscene.common.progress import say
 from soundscene.frontends.base import Array, Derived, FrontEnd
 from soundscene.frontends.features import Encoder
@@ -93,9 +93,7 @@ class Clap(Derived):
         tower, scale = self._audio_tower(), np.float32(10 / np.log(10))
         by_clip = [windows(scale * log_mels) for log_mels in clips]
         feeds = [{"decibels": window} for clip in by_clip for window in clip]
-        # A caller that is itself one of several threads has its own share of the cores already.
-        is_alone = threading.current_thread() is threading.main_thread()
-        with ThreadPoolExecutor(environment.workers() if is_alone else 1) as pool:
+        with ThreadPoolExecutor(threads.cores()) as pool:
             frames = np.concatenate(list(pool.map(functools.partial(tower.run, None), feeds)))
         return np.split(frames, np.cumsum([len(clip) for clip in by_clip])[:-1])
 
