@@ -14,6 +14,8 @@ import soundscene
 from projects import DEFAULTS, PITCHES, record_scenes, save, scene, shell, sweep
 from soundscene import SoundsceneError
 from soundscene.cli import main
+from soundscene.frontends import choosing
+from soundscene.frontends.base import Signal
 from soundscene.frontends.pretrained import clap, weights
 
 
@@ -54,6 +56,16 @@ def test_windows_are_spread_over_a_long_clip(seconds, starts):
     assert [(window[0, 0], len(window)) for window in clap.windows(frames)] == [
         (s, 1001) for s in starts
     ]
+
+
+@pytest.mark.parametrize("samples", [240_000, 240_001, 160_300, 480_000])
+def test_a_short_clip_fills_its_window_as_in_transformers(samples):
+    transformers = pytest.importorskip("transformers")
+    clip = scene("low", 10, rate=48000)[:samples]
+    theirs = transformers.ClapFeatureExtractor(frequency_min=50)([clip], sampling_rate=48000)
+    front_end = choosing.for_audio(DEFAULTS.features["clap"])
+    ours = np.concatenate(list(front_end.log_mels(Signal(48000, iter([clip])))))
+    np.testing.assert_allclose(10 / np.log(10) * ours, theirs.input_features[0][0], atol=0.1)
 
 
 def test_a_saved_model_needs_no_text_encoder_and_refuses_other_weights(tiny, tmp_path, monkeypatch):

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from soundscene.common import memo
 from soundscene.common.errors import SoundsceneError, listing
 from soundscene.data.own import MOST_CLASSES
 from soundscene.frontends import choosing
+from soundscene.frontends.base import FrontEnd
 from soundscene.frontends.features import Features
 from soundscene.frontends.pretrained import weights
 from soundscene.inference import saved
@@ -40,11 +42,19 @@ def _tidied(labels: Sequence[str]) -> list[str]:
     return names
 
 
+def _front_end(features: Features) -> FrontEnd:
+    """Its mel filters are remembered, as librosa takes seconds to load."""
+    fresh = choosing.for_audio(features)
+    question = ["mel filters", features.model_dump()]
+    filters = memo.remembered(question, lambda: fresh.arrays["filterbank"].tolist())
+    return choosing.build(fresh.settings, filterbank=np.array(filters, np.float32))
+
+
 def build(labels: Sequence[str], features: Features, recipe: Recipe) -> Model:
     """``features`` and ``recipe`` are those of a trained head, such as ``clap``."""
     labels = _tidied(labels)
     weights.require_the_extra()
-    front_end = choosing.for_audio(weights.as_named(features))
+    front_end = _front_end(weights.as_named(features))
     front_end.get_ready()
     vectors = front_end.name_vectors([*labels, *_RIVALS])
     assert vectors is not None

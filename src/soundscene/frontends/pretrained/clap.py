@@ -3,7 +3,7 @@
 import functools
 import importlib.metadata
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import ModuleType
@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from soundscene.audio import sound
 from soundscene.common import environment, files, memo, threads
 from soundscene.common.progress import say
-from soundscene.frontends.base import Array, Derived, FrontEnd
+from soundscene.frontends.base import Array, Derived, FrontEnd, Signal
 from soundscene.frontends.features import Encoder
 from soundscene.frontends.pretrained import weights
 
@@ -50,10 +51,24 @@ def _session(encoder: Encoder, bands: int) -> Any:
     return onnxruntime.InferenceSession(_graph(encoder, bands), options, ["CPUExecutionProvider"])
 
 
+def _filling_a_window(blocks: Iterator[np.ndarray], size: int) -> Iterator[np.ndarray]:
+    """Repeat a short recording as often as it fits, then pad it, as CLAP's training clips were.
+
+    One sample decides whether it fits once more, so this cannot be left to the frames.
+    """
+    start = np.zeros(0, np.float32)
+    while len(start) < size and (block := next(blocks, None)) is not None:
+        start = np.concatenate([start, block])
+    if 0 < len(start) < size:
+        start = np.pad(np.tile(start, size // len(start)), (0, size % len(start)))
+    yield start
+    yield from blocks
+
+
 def windows(decibels: np.ndarray) -> list[np.ndarray]:
     """A clip's (frame, band) log-mels as windows of 10 s, spread evenly over it.
 
-    A shorter clip is repeated as often as it fits, then padded, as CLAP's training clips were.
+    A timeline's stretch may be shorter than a window. Its frames are repeated, then padded.
     """
     hops = max(len(decibels) - 1, 1)
     if hops < _WINDOW:
@@ -88,6 +103,12 @@ class Clap(Derived):
         if named := environment.weights():
             weights.refuse_others(self.encoder, named)
         self._audio_tower()
+
+    def log_mels(self, signal: Signal) -> Iterator[np.ndarray]:
+        rate = self.settings.features.sample_rate
+        samples = sound.resampled(signal.blocks, signal.rate, rate)
+        filled = _filling_a_window(samples, _WINDOW * self.settings.features.hop)
+        return self.source.log_mels(Signal(rate, filled))
 
     def finish_each(self, clips: Sequence[np.ndarray]) -> list[np.ndarray]:
         tower, scale = self._audio_tower(), np.float32(10 / np.log(10))
