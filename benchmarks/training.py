@@ -14,6 +14,7 @@ import torch
 from harness import CORES, PARAMS, rate, row
 from torch import nn
 
+from soundscene.common.processes import TUNING
 from soundscene.frontends import choosing
 from soundscene.frontends.bank import Bank
 from soundscene.models import layers
@@ -24,7 +25,6 @@ from soundscene.models.papers import cnn1, mlp
 from soundscene.models.recipe import Architecture
 from soundscene.training.sequences import Sequences
 from soundscene.training.trainer import Trainer
-from soundscene.training.workers import TUNING
 
 CLASSES = 15
 _HOG = "import time\nwhile time.process_time() < 60: pass"

@@ -18,7 +18,7 @@ from projects import save, scene
 from soundscene.audio import live
 from soundscene.cli import main
 from soundscene.data import own
-from soundscene.inference import season
+from soundscene.inference import season, sharing
 
 NIGHT = "in/north/20250501_235950.WAV"
 WALK = np.r_[scene("low", 20), scene("high", 15)]
@@ -70,6 +70,26 @@ def test_a_failure_is_listed_at_the_end_and_leaves_no_old_result(predict, tmp_pa
     with pytest.raises(SystemExit, match=f"1 file.*\n  {NIGHT}: it is cut off"):
         predict("in", "--out", "out")
     assert results(tmp_path / "out") == ["south/SM_20250502_060000.wav.csv"]
+
+
+def test_worker_processes_give_the_same_results_failures_and_warnings(
+    predict, tmp_path, monkeypatch, capsys
+):
+    save(tmp_path / "in/fast.wav", scene("low", rate=96000), 96000)
+    predict("in", "--out", "threads")
+    (tmp_path / "in/empty.wav").touch()
+    monkeypatch.setenv("SOUNDSCENE_WORKERS", "2")
+    monkeypatch.setattr(sharing, "_MANY_HOURS", 0)
+    monkeypatch.setattr(
+        "soundscene.inference.model.Follower", None
+    )  # which only this process would notice
+    with pytest.raises(SystemExit, match="1 file.*\n  in/empty.wav: it is empty"):
+        predict("in", "--out", "processes")
+    assert "warning: Recordings at 96 kHz" in capsys.readouterr().err
+    assert results(tmp_path / "processes") == results(tmp_path / "threads")
+    for name in results(tmp_path / "threads"):
+        ours, theirs = (pd.read_csv(tmp_path / out / name) for out in ("processes", "threads"))
+        pd.testing.assert_frame_equal(ours, theirs, atol=1e-4)
 
 
 def test_other_results_are_never_mixed_in_or_overwritten(predict, model, tmp_path):

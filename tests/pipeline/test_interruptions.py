@@ -79,7 +79,7 @@ def test_the_next_run_resumes_and_no_worker_is_left(victim, project, unbroken):
         wait_for(lambda: not alive(family), 20)
     assert dvc.returncode
     assert "Traceback" not in output
-    assert ("A training worker died: SIGKILL" in output) == (victim == "worker")
+    assert ("A worker died: SIGKILL" in output) == (victim == "worker")
     # Other workers than before must not change how the rest is rounded.
     assert "Resuming at" in project.sh("dvc repro train_nonfull", SOUNDSCENE_WORKERS="4")
     project.sh("dvc repro evaluate")

@@ -1,5 +1,6 @@
 """``soundscene predict --timeline``: of files, into a folder of results, or of a live stream."""
 
+import functools
 import io
 import signal
 import sys
@@ -11,9 +12,9 @@ from pathlib import Path
 from soundscene.audio import clock
 from soundscene.common import files, progress, threads
 from soundscene.common.errors import SoundsceneError, listing
-from soundscene.inference import inputs, season
+from soundscene.inference import inputs, season, sharing
 from soundscene.inference.model import Model, side_by_side
-from soundscene.inference.timeline import Segment
+from soundscene.inference.timeline import Segment, Timeline
 from soundscene.reports import rows
 
 #: Some of a recording's rows, or why it has none.
@@ -45,8 +46,11 @@ class Maker:
                 row[column] = time and time.isoformat(timespec=detail)
         return row
 
-    def of_file(self, path: Path, picture: Path | None = None) -> list[rows.Row]:
-        timeline = self.model.timeline(path, smooth=self.smooth, unknown=self.unknown)
+    @property
+    def listen(self) -> sharing.Listener:
+        return functools.partial(self.model.timeline, smooth=self.smooth, unknown=self.unknown)
+
+    def of_file(self, path: Path, timeline: Timeline, picture: Path | None) -> list[rows.Row]:
         start = clock.start(path) if self.has_clock else None
         if self.has_clock and start is None:
             self._undated.append(str(path))
@@ -72,7 +76,7 @@ class Maker:
 
 
 def of_files(maker: Maker, recordings: list[Path], picture: Path | None) -> Iterator[Outcome]:
-    return side_by_side(lambda path: maker.of_file(path, picture), recordings)
+    return side_by_side(lambda path: maker.of_file(path, maker.listen(path), picture), recordings)
 
 
 def of_standard_input(maker: Maker) -> Iterator[Outcome]:
@@ -99,7 +103,7 @@ def of_standard_input(maker: Maker) -> Iterator[Outcome]:
 
 
 def _hours(model: Model, path: Path) -> float:
-    """As the header says. It serves only the progress bar."""
+    """As the header says. It serves only to plan the work."""
 
     def stated() -> float:
         with inputs.opener(model.front_ends).opened(path, None) as opened:
@@ -128,17 +132,20 @@ def into_folder(
     form = rows.FORMATS[format]
     with season.Season(out, paths, settings, form.ending) as results:
         waiting = [path for path in dict.fromkeys(recordings) if not results.is_done(path)]
+        failures, hours = [], [_hours(maker.model, path) for path in waiting]
 
         def write_result(path: Path) -> None:
             results.begin(path)
             state, text = season.state(path), io.StringIO()
             with form.writer(text, maker.columns, texts | {"file": [str(path)]}) as write:
-                for row in maker.of_file(path):
+                for row in maker.of_file(path, listen(path), picture=None):
                     write(row)
             results.finish(path, state, text.getvalue())
 
-        failures, hours = [], [_hours(maker.model, path) for path in waiting]
-        with progress.hours_bar("Classifying", sum(hours)) as meter:
+        with (
+            sharing.for_threads(maker.listen, hours) as listen,
+            progress.hours_bar("Classifying", sum(hours)) as meter,
+        ):
             outcomes = side_by_side(write_result, waiting, title=None)
             for outcome, length in zip(outcomes, hours, strict=True):
                 progress.advance(meter, meter.n + length)

@@ -4,26 +4,16 @@ import contextlib
 import ctypes
 import os
 import platform
-import re
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent import futures
 from typing import Any
 
-import loky
-
-from soundscene.common import environment, lifeline
+from soundscene.common import environment, processes
 from soundscene.common.errors import SoundsceneError
 
-#: glibc keeps freed memory, rather than have each step fault it in again; idle threads sleep.
-TUNING = {
-    "MALLOC_MMAP_MAX_": "0",
-    "MALLOC_TRIM_THRESHOLD_": str(2**30),
-    "MALLOC_ARENA_MAX": "1",
-    "OMP_WAIT_POLICY": "PASSIVE",
-}
-#: The numbers under which a running process changes those settings, from glibc's malloc.h.
+#: The numbers under which a running process changes its allocator, from glibc's malloc.h.
 _MALLOPT = {"MALLOC_TRIM_THRESHOLD_": -1, "MALLOC_MMAP_MAX_": -4, "MALLOC_ARENA_MAX": -8}
 _one_at_a_time = threading.Lock()
 
@@ -36,10 +26,10 @@ def thread_counts(jobs: int, cores: int) -> list[int]:
 
 def _as_our_worker(function: Callable[..., Any], *arguments: Any) -> Any:
     """A cluster's worker was not started by us, so it gets our settings with each job."""
-    os.environ.update(TUNING)
+    os.environ.update(processes.TUNING)
     if platform.libc_ver()[0] == "glibc":
         for name, number in _MALLOPT.items():
-            ctypes.CDLL(None).mallopt(number, int(TUNING[name]))
+            ctypes.CDLL(None).mallopt(number, int(processes.TUNING[name]))
     with _one_at_a_time:  # jobs in one process would share torch's random numbers
         return function(*arguments)
 
@@ -63,23 +53,6 @@ class _Cluster(futures.Executor):
 
 
 @contextlib.contextmanager
-def _local(count: int) -> Iterator[futures.Executor]:
-    executor = loky.ProcessPoolExecutor(
-        count, initializer=lifeline.serve, initargs=(os.getpid(),), env=TUNING
-    )
-    try:
-        yield executor
-    except loky.BrokenProcessPool as error:
-        cause = re.search(r"exit codes of the workers are \{(.*)\}", str(error))
-        raise SoundsceneError(
-            f"A training worker died: {cause[1] if cause else error}. After SIGKILL the usual "
-            "cause is lack of memory; try a lower SOUNDSCENE_WORKERS. Run again to resume."
-        ) from None
-    finally:
-        executor.shutdown(kill_workers=True)
-
-
-@contextlib.contextmanager
 def _cluster(address: str) -> Iterator[futures.Executor]:
     try:
         import distributed
@@ -95,4 +68,4 @@ def _cluster(address: str) -> Iterator[futures.Executor]:
 def pool(jobs: int) -> contextlib.AbstractContextManager[futures.Executor]:
     """Workers for so many jobs: the cluster's if one is named, or else a process for each core."""
     address = environment.scheduler()
-    return _cluster(address) if address else _local(min(jobs, environment.workers()))
+    return _cluster(address) if address else processes.pool(min(jobs, environment.workers()))
