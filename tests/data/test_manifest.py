@@ -197,7 +197,7 @@ def test_without_a_manifest_every_recording_needs_a_class_folder(read, tmp_path)
 @reusing_folder
 @given(
     labels=st.lists(
-        st.text().map(manifest.tidy).filter(lambda text: text not in ("", "NA", "\\N")),
+        st.text().map(manifest.tidy).filter(lambda text: text not in ("", *manifest._MISSING)),
         min_size=1,
         max_size=5,
     ),

@@ -81,9 +81,15 @@ def export(model: Model, out: Path) -> None:
             output_names=["probabilities", "unknown"],
             dynamic_shapes=({0: "samples"},),
             dynamo=True,
+            optimize=False,
             verbose=False,
         )
     assert program is not None
+    from onnxscript import optimizer
+
+    # Its full optimizer would double the wait, and a runtime rewrites the graph for itself.
+    optimizer.fold_constants(program.model, onnx_shape_inference=True)
+    optimizer.remove_unused_nodes(program.model)
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()  # stack traces, with this machine's paths
     program.model.metadata_props.update(
