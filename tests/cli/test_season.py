@@ -263,6 +263,17 @@ def test_a_stream_gives_the_timeline_of_its_file_in_flat_memory(model, tmp_path)
     assert follow(5)[2] < peak + 2e5  # three more minutes are 2 MB of frames
 
 
+@pytest.mark.parametrize("format", ["AU", "FLAC", "OGG", "MP3"])
+def test_streams_of_other_formats_give_a_plain_result(format, predict, monkeypatch):
+    soundfile.write(content := io.BytesIO(), scene("low", 6), 16000, format=format)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content.getvalue())))
+    printed = predict("-", "--format", "csv", "--no-unknown")
+    assert pd.read_csv(io.StringIO(printed.out))[["file", "label"]].values.tolist() == [
+        ["-", "low"]
+    ]
+    assert printed.err == ""
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [(b"", "is empty"), (b"\1" * 50_000, "cannot be decoded")],

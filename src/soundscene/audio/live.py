@@ -1,6 +1,7 @@
 """Sound that arrives through a pipe, for as long as it lasts."""
 
 import contextlib
+import warnings
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, BinaryIO
@@ -51,7 +52,11 @@ def _blocks(container: Any, rate: int) -> Iterator[np.ndarray]:
 @contextlib.contextmanager
 def opened(pipe: Pipe) -> Iterator[Sound]:
     try:
-        with av.open(pipe, "r", container_options=_OPTIONS) as container:
+        with warnings.catch_warnings():
+            # Two of the options are WAV's alone, and the format is not known beforehand.
+            warnings.filterwarnings("ignore", "The demuxer did not use these options")
+            container = av.open(pipe, "r", container_options=_OPTIONS)
+        with container:
             if not container.streams.audio:
                 raise SoundsceneError("The stream has no sound track.")
             rate = container.streams.audio[0].codec_context.rate

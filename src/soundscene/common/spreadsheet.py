@@ -12,8 +12,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # An apostrophe keeps a spreadsheet from running a cell as a formula. Text that already looks
-# guarded gets one more, so that reading gives back exactly what was written.
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+# guarded gets one more, so that reading gives back exactly what was written. A lone dash, which
+# names standard input, is no formula.
+_FORMULA = re.compile(r"(?!-\Z)'*[=+\-@\t\r]")
 
 
 def guarded(cell: Any) -> Any:
