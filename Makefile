@@ -9,10 +9,10 @@ repro: install  ## run the pipeline
 	$(IN_VENV) dvc repro
 
 test: install  ## the quick tests
-	$(IN_VENV) pytest -n 2
+	$(IN_VENV) pytest -n 2 --dist worksteal
 
 test-slow: install  ## also all tables, all datasets, kills, the cluster and the real encoder
-	$(IN_VENV) pytest -n 2 -m "slow or not slow"
+	$(IN_VENV) pytest -n 2 --dist worksteal -m "slow or not slow"
 
 lint: install
 	$(IN_VENV) ruff check .

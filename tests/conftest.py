@@ -12,6 +12,11 @@ settings.register_profile("quick", derandomize=True, max_examples=40, deadline=N
 settings.load_profile("quick")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest tests go first, so that no core is left with one at the end."""
+    items.sort(key=lambda test: test.path.name not in ("test_docs.py", "test_dvc.py"))
+
+
 @pytest.fixture(autouse=True)
 def own_store(tmp_path, monkeypatch):
     """No test sees the developer's store, device or cluster."""

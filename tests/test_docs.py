@@ -4,6 +4,7 @@ import re
 import shutil
 
 import numpy as np
+import pytest
 
 from projects import ROOT, SMALL_DEMO, record_scenes, save, scene, shell
 
@@ -49,20 +50,24 @@ def test_tutorial_from_a_wheel_with_the_checkout_gone(tmp_path, project):
     ]
 
 
-def test_readme(project):
-    start, *rest = commands("README.md")
-    assert {"make repro", "make test"} <= {
-        line.partition("#")[0].strip() for line in start.splitlines()
-    }
-    shutil.move(project.root / "data/own", project.root / "data/aside")
+def readme_block(number):
+    return commands("README.md")[number].replace("source .venv/bin/activate", "")
+
+
+def test_the_readmes_experiments(project):
+    assert re.findall(r"^make \w+", readme_block(0), re.MULTILINE) == ["make repro", "make test"]
     project.set(dataset="demo", **{"datasets.demo.synthesis": SMALL_DEMO})
-    experiments, own = (block.replace("source .venv/bin/activate", "") for block in rest)
-    output = project.sh(experiments)
+    output = project.sh(readme_block(1))
     assert "demo (synthetic)" in output
     assert "full.log_loss" in output
 
+
+@pytest.mark.slow
+def test_the_readmes_own_recordings(project):
+    shutil.move(project.root / "data/own", project.root / "data/aside")
     save(project.root / "walk.wav", scene("middle", 5))
-    assert "middle" in project.sh(own.replace("/path/to/recordings", "data/aside")).splitlines()[-1]
+    output = project.sh(readme_block(2).replace("/path/to/recordings", "data/aside"))
+    assert "middle" in output.splitlines()[-1]
 
 
 def test_links_lead_somewhere():

@@ -29,6 +29,7 @@ def old_project(tmp_path):
     return tmp_path / "mine"
 
 
+@pytest.mark.slow
 def test_a_project_of_the_first_release(old_project):
     before = soundscene.load(old_project / "data/model").predict(scene("low"), sr=16000)
     with open(old_project / "dvc.yaml", "a") as file:
