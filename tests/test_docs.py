@@ -56,6 +56,7 @@ def readme_block(number):
 
 def test_the_readmes_experiments(project):
     assert re.findall(r"^make \w+", readme_block(0), re.MULTILINE) == ["make repro", "make test"]
+    shutil.rmtree(project.root / "data/own")
     project.set(dataset="demo", **{"datasets.demo.synthesis": SMALL_DEMO})
     output = project.sh(readme_block(1))
     assert "demo (synthetic)" in output
