@@ -1,5 +1,6 @@
 """Other systems, other Pythons and shared file systems, as far as they can be imitated here."""
 
+import os
 import pickle
 import shutil
 import sys
@@ -12,7 +13,7 @@ import pytest
 
 from projects import ROOT, save, scene, shell
 from soundscene import SoundsceneError
-from soundscene.common import files
+from soundscene.common import files, processes
 from soundscene.frontends import bank
 from soundscene.frontends.bank import Bank
 
@@ -25,6 +26,16 @@ def test_reading_files_leaves_no_descriptor_open(model, tmp_path):
     before = psutil.Process().num_fds()
     model.predict(paths * 10)
     assert psutil.Process().num_fds() <= before
+
+
+def test_a_worker_that_grew_is_replaced_without_a_word(recwarn):
+    grow = "import os, time; os.kept = b'1' * 20_000_000; time.sleep(1.1)"
+    with processes.pool(1, env={"LOKY_MAX_MEMORY_LEAK_SIZE": "1e7"}) as executor:
+        before = executor.submit(os.getpid)
+        executor.submit(exec, grow, {})
+        after = executor.submit(os.getpid)
+        assert after.result() != before.result()
+    assert not recwarn.list
 
 
 def test_redirected_output_is_utf8_whatever_the_code_page(model_folder, tmp_path):

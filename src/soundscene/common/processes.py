@@ -4,6 +4,7 @@ import contextlib
 import os
 import pickle
 import re
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from concurrent import futures
 
@@ -32,6 +33,8 @@ def pool(
     count: int, prepare: Callable[[], None] | None = None, env: Mapping[str, str] | None = None
 ) -> Iterator[futures.Executor]:
     """``count`` workers. Each starts with the variables ``env``, and first calls ``prepare``."""
+    # Jobs differ in size and workers keep freed memory, which loky takes for a leak.
+    warnings.filterwarnings("ignore", "A worker was restarted")
     # Unpickling can import torch. Left to loky, that would hold up the start of the next worker.
     arguments = (os.getpid(), pickle.dumps(prepare))
     executor = loky.ProcessPoolExecutor(
