@@ -7,6 +7,9 @@ import numpy as np
 import pytest
 
 from projects import ROOT, SMALL_DEMO, record_scenes, save, scene, shell
+from soundscene.common import files
+
+PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 
 
 def commands(page):
@@ -71,12 +74,23 @@ def test_the_readmes_own_recordings(project):
     assert "middle" in output.splitlines()[-1]
 
 
+def test_figures_that_link_to_a_table_are_the_tables():
+    """Such a link's title names the entry: [80.0](table3.md "two-layer CNN, full, ours")."""
+    pattern = r'\[\**([\d.]+)\**\]\((\S*paper/real/\w+)\.md(?: "(.*?)")?\)'
+    quotes = [(page, *quote) for page in PAGES for quote in re.findall(pattern, page.read_text())]
+    assert ROOT / "README.md" in {page for page, *_ in quotes}
+    for page, figure, table, title in quotes:
+        row, column, kind = title.split(", ")
+        rows = files.read_json(page.parent / f"{table}.json")
+        entries = {re.sub("[*`]", "", name): entry for name, entry in rows.items()}
+        assert figure == f"{entries[row][column][kind]:.1f}", (page.name, title)
+
+
 def test_links_lead_somewhere():
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
     links = [
         (page, link)
-        for page in pages
-        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+        for page in PAGES
+        for link in re.findall(r"\]\((?!http)([^)# ]+)", page.read_text())
     ]
     assert links
     assert [link for page, link in links if not (page.parent / link).exists()] == []
