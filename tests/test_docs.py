@@ -75,7 +75,7 @@ def test_the_readmes_own_recordings(project):
 
 
 def test_figures_that_link_to_a_table_are_the_tables():
-    """Such a link's title names the entry: [80.0](table3.md "two-layer CNN, full, ours")."""
+    """Such a link's title names the entry: [77.8](table3.md "two-layer CNN, full, ours")."""
     pattern = r'\[\**([\d.]+)\**\]\((\S*paper/real/\w+)\.md(?: "(.*?)")?\)'
     quotes = [(page, *quote) for page in PAGES for quote in re.findall(pattern, page.read_text())]
     assert ROOT / "README.md" in {page for page, *_ in quotes}

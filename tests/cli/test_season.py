@@ -80,9 +80,8 @@ def test_worker_processes_give_the_same_results_failures_and_warnings(
     (tmp_path / "in/empty.wav").touch()
     monkeypatch.setenv("SOUNDSCENE_WORKERS", "2")
     monkeypatch.setattr(sharing, "_MANY_HOURS", 0)
-    monkeypatch.setattr(
-        "soundscene.inference.model.Follower", None
-    )  # which only this process would notice
+    # Only this process would notice, so a result proves that a worker made it.
+    monkeypatch.setattr("soundscene.inference.model.Follower", None)
     with pytest.raises(SystemExit, match="1 file.*\n  in/empty.wav: it is empty"):
         predict("in", "--out", "processes")
     assert "warning: Recordings at 96 kHz" in capsys.readouterr().err
